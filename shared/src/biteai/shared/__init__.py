@@ -1,0 +1,6 @@
+"""The one path that a photo takes: bytes, photo, probabilities, verdict, advice."""
+
+import os
+
+# ONNX Runtime reports its use to its makers unless this is set before it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

@@ -1,0 +1,35 @@
+"""What a client needs to know about a bundle: the body of `GET /v1/settings`."""
+
+from biteai.shared.advice import advise
+from biteai.shared.bundle import Bundle, ModelSpec
+from biteai.shared.guidance import load_guidance
+from biteai.shared.photos import CONTRIBUTE_SIZE, MAX_BYTES, UPLOAD_SIZE
+from biteai.shared.quality import LIMITS
+from biteai.shared.schemas import KeepUploads, ServedFile, ServedModel, Settings, Upload
+from biteai.shared.verdict import MAX_SHORTLIST
+
+
+def describe_bundle(bundle: Bundle, keep: KeepUploads) -> Settings:
+    guidance = load_guidance()
+    labels = dict.fromkeys(label for entry in bundle.classifiers for label in entry.classes)
+    models = [
+        ServedModel(
+            **entry.model_dump(include=set(ModelSpec.model_fields)),
+            files=[
+                ServedFile(**file.model_dump(), url=f"/v1/models/{entry.version}/{file.name}") for file in entry.files
+            ],
+        )
+        for entry in (*bundle.classifiers, bundle.gate)
+    ]
+    return Settings(
+        classes=[guidance.class_info(label) for label in labels],
+        default_model=models[0].name,
+        models=models,
+        upload=Upload(size=UPLOAD_SIZE, contribute_size=CONTRIBUTE_SIZE, max_bytes=MAX_BYTES, keep=keep),
+        questions=list(guidance.questions.values()),
+        texts={**guidance.refusals, "uncertain": guidance.uncertain_summary, "caveat": guidance.skin_tone_note},
+        general_advice=advise().model_copy(update={"candidates": advise(labels=list(labels)).candidates}),
+        regions=[code for region in guidance.regions for code in region.codes if len(code) == 2],
+        quality=LIMITS,
+        max_shortlist=MAX_SHORTLIST,
+    )

@@ -1,0 +1,112 @@
+"""From a decoded photo to a prediction. The service, the client and evaluation all come through here."""
+
+import threading
+import uuid
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Literal
+
+from PIL import Image
+
+from biteai.shared.advice import advise
+from biteai.shared.bundle import Bundle, ModelEntry, ModelSpec, choose_model
+from biteai.shared.errors import SetupError
+from biteai.shared.guidance import load_guidance
+from biteai.shared.quality import Flaw, find_flaw
+from biteai.shared.runtimes import Floats, Network, Runtime, load_onnx, load_torchscript, model_input
+from biteai.shared.schemas import ModelUsed, Prediction, PredictionOptions
+from biteai.shared.verdict import Verdict, judge, softmax
+
+Refusal = Flaw | Literal["not_skin"]
+
+
+class Model:
+    """Its file is found and loaded on first use, so a command pays only for the models that it runs."""
+
+    def __init__(
+        self, spec: ModelSpec, locate: Callable[[], Path], runtime: Runtime = "onnx", threads: int = 1
+    ) -> None:
+        self.spec = spec
+        self.used = ModelUsed(name=spec.name, version=spec.version, runtime=runtime)
+        self._load = lambda: (load_onnx if runtime == "onnx" else load_torchscript)(locate(), threads)
+        self._network: Network | None = None
+        self._loading = threading.Lock()
+
+    def run(self, photo: Image.Image) -> Sequence[Floats]:
+        """Logits, then the attention map if the model has one."""
+        with self._loading:
+            if self._network is None:
+                self._network = self._load()
+        return [output[0] for output in self._network(model_input(photo, self.spec.preprocessing))]
+
+
+class Pipeline:
+    def __init__(self, bundle: Bundle, runtime: Runtime = "onnx", threads: int = 1) -> None:
+        def model(entry: ModelEntry) -> Model:
+            lite = entry.file("ptl") if runtime == "torchscript" else None
+            file = lite or entry.onnx
+            return Model(entry, lambda: bundle.verified_path(file), "torchscript" if lite else "onnx", threads)
+
+        if runtime == "torchscript" and not any(entry.file("ptl") for entry in bundle.classifiers):
+            raise SetupError(f"The bundle in {bundle.folder} has no TorchScript file. Use the ONNX runtime.")
+        self.bundle = bundle
+        self.gate = model(bundle.gate)
+        self._models = {entry.name: model(entry) for entry in bundle.classifiers}
+
+    def model(self, name: str | None) -> Model:
+        return self._models[choose_model(self.bundle.classifiers, name).name]
+
+    def warm_up(self) -> None:
+        """Loads and runs every model, so that a damaged one is found now."""
+        for model in (self.gate, *self._models.values()):
+            if len(model.run(Image.new("RGB", (8, 8)))[0]) != len(model.spec.classes):
+                raise SetupError(f"The manifest's classes do not match the {model.spec.name} model's outputs.")
+
+    def predict(self, photo: Image.Image, options: PredictionOptions) -> Prediction:
+        model = self.model(options.model)
+        if refusal := screen(photo, self.gate, options):
+            return refuse(refusal, model.used, options)
+        logits, *attention = model.run(photo)
+        verdict = judge(logits, model.spec, options.min_confidence)
+        return Prediction(
+            id=uuid.uuid4().hex,
+            status="confident" if verdict.label else "uncertain",
+            summary=summarize(verdict),
+            caveat=load_guidance().skin_tone_note,
+            label=verdict.label,
+            shortlist=verdict.shortlist,
+            probabilities=verdict.probabilities,
+            attention=attention[0].tolist() if attention and options.attention else None,
+            model=model.used,
+            advice=advise(options.answers, options.region, verdict.shortlist),
+        )
+
+
+def skin_probability(photo: Image.Image, gate: Model) -> float:
+    return float(softmax(gate.run(photo)[0])[gate.spec.classes.index("skin")])
+
+
+def screen(photo: Image.Image, gate: Model, options: PredictionOptions) -> Refusal | None:
+    if flaw := find_flaw(photo):
+        return flaw
+    return None if options.skip_gate or skin_probability(photo, gate) >= gate.spec.threshold else "not_skin"
+
+
+def refuse(refusal: Refusal, model: ModelUsed, options: PredictionOptions) -> Prediction:
+    guidance = load_guidance()
+    return Prediction(
+        id=uuid.uuid4().hex,
+        status="not_skin" if refusal == "not_skin" else "poor_quality",
+        summary=guidance.refusals[refusal],
+        caveat=guidance.skin_tone_note,
+        model=model,
+        advice=advise(options.answers, options.region),
+    )
+
+
+def summarize(verdict: Verdict) -> str:
+    guidance = load_guidance()
+    if verdict.label:
+        return guidance.guide(verdict.label).summary
+    *others, last = (guidance.guide(label).phrase for label in verdict.shortlist)
+    return guidance.uncertain_summary.replace("{shortlist}", f"{', '.join(others)} or {last}" if others else last)
