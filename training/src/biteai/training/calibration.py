@@ -1,0 +1,134 @@
+"""Fits what makes a verdict keep its word, on photos that the model never trained on.
+
+One temperature, one threshold and one shortlist mass serve all classes. `outside` is mostly three classes
+and users' photos are not, so nothing is fitted per class.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from pydantic import JsonValue
+from sklearn.model_selection import GroupKFold
+
+from biteai.shared.bundle import GATE, Bundle, Calibration, ModelEntry
+from biteai.shared.guidance import load_guidance
+from biteai.shared.pipeline import Model, Pipeline, skin_probability
+from biteai.shared.verdict import Verdict, softmax
+from biteai.training.data import NOT_SKIN, Dataset
+from biteai.training.evaluation.evaluate import OUT_OF_FOLD
+from biteai.training.evaluation.metrics import score
+from biteai.training.evaluation.observe import Observation, observe
+from biteai.training.progress import say
+from biteai.training.publish import save_entry
+
+MIN_OUTSIDE_PHOTOGRAPHS = 50
+MIN_PHOTOGRAPHS_OF_A_CLASS = 30
+# The promises are 80% right when confident, and a shortlist that holds the truth 80% of the time on
+# photos from elsewhere and 90% on photos like the training ones. These aims leave a margin.
+AIM_RIGHT = 0.87
+AIM_SHORTLISTED = {"outside": 0.87, "validation": 0.94}
+MIN_CONFIDENT_PHOTOS = 8
+LOWEST_THRESHOLD = 0.6
+MAX_SERIOUS = 0.1
+AIM_STOPPED = 0.99
+
+
+def calibrate_model(folder: Path, name: str, dataset: Dataset) -> None:
+    bundle = Bundle.open(folder)
+    if name == GATE:
+        return _calibrate_gate(bundle, dataset)
+    pipeline = Pipeline(bundle)
+    model, entry = pipeline.model(name), next(entry for entry in bundle.classifiers if entry.name == name)
+    photos = [photo for photo in dataset.split(*AIM_SHORTLISTED) if photo.label in entry.classes]
+    if len({photo.group for photo in photos if photo.split == "outside"}) < MIN_OUTSIDE_PHOTOGRAPHS:
+        return say(
+            f"{name} is not calibrated, so never confident: that takes {MIN_OUTSIDE_PHOTOGRAPHS} `outside` photos."
+        )
+
+    seen, rare = observe(pipeline.gate, model, photos), _rare_classes(dataset, entry.classes)
+    fitted = fit_verdict(entry, seen, rare)
+    fitted.scores = {OUT_OF_FOLD: _out_of_fold(entry, seen, rare)}
+    save_entry(folder, fitted)
+    return say(f"{name}: threshold {fitted.threshold}, {fitted.calibration}")
+
+
+def fit_verdict(entry: ModelEntry, seen: Sequence[Observation], never_confident: list[str]) -> ModelEntry:
+    calibration = Calibration(
+        temperature=_fit_temperature(entry.classes, [item for item in seen if item.photo.split == "outside"]),
+        shortlist_mass=1,
+        never_confident=never_confident,
+        serious=[label for label in entry.classes if load_guidance().guide(label).serious],
+        max_serious=MAX_SERIOUS,
+    )
+    trial = entry.model_copy(update={"calibration": calibration})
+    splits = {name: [item for item in seen if item.photo.split == name] for name in AIM_SHORTLISTED}
+    splits = {name: items for name, items in splits.items() if items}
+
+    def earns_confidence(threshold: float) -> bool:
+        trial.threshold = threshold
+        return all(_is_right_enough(items, trial) for items in splits.values())
+
+    def holds_truth(mass: float) -> bool:
+        calibration.shortlist_mass = mass
+        return all(
+            np.mean([item.photo.label in item.verdict(trial).shortlist for item in items]) >= AIM_SHORTLISTED[name]
+            for name, items in splits.items()
+        )
+
+    # Where no threshold earns it, the model is never confident.
+    threshold = next(filter(earns_confidence, _hundredths(LOWEST_THRESHOLD, 0.99)), None)
+    calibration.never_confident = entry.classes if threshold is None else never_confident
+    trial.threshold = threshold or 1.0
+    calibration.shortlist_mass = next(filter(holds_truth, _hundredths(0.7, 0.95)), 0.95)
+    return trial
+
+
+def _is_right_enough(seen: Sequence[Observation], entry: ModelEntry) -> bool:
+    right = [label == item.photo.label for item in seen if (label := item.verdict(entry).label)]
+    return len(right) >= MIN_CONFIDENT_PHOTOS and bool(np.mean(right) >= AIM_RIGHT)
+
+
+def _fit_temperature(classes: list[str], seen: Sequence[Observation]) -> float:
+    answered = [(item.logits, classes.index(item.photo.label)) for item in seen if item.logits is not None]
+
+    def surprise(temperature: float) -> float:
+        return -sum(float(np.log(softmax(logits / temperature)[truth] + 1e-12)) for logits, truth in answered)
+
+    return round(float(min(np.geomspace(0.4, 8, 100), key=surprise)), 3)
+
+
+def _hundredths(low: float, high: float) -> list[float]:
+    return [step / 100 for step in range(round(low * 100), round(high * 100) + 1)]
+
+
+def _rare_classes(dataset: Dataset, classes: list[str]) -> list[str]:
+    photos = dataset.split("train")
+    return [
+        label
+        for label in classes
+        if len({photo.group for photo in photos if photo.label == label}) < MIN_PHOTOGRAPHS_OF_A_CLASS
+    ]
+
+
+def _out_of_fold(entry: ModelEntry, seen: list[Observation], never_confident: list[str]) -> JsonValue:
+    """Each `outside` photo judged with thresholds that were fitted without it."""
+    outside = [item for item in seen if item.photo.split == "outside"]
+    validation = [item for item in seen if item.photo.split != "outside"]
+    verdicts: dict[int, Verdict] = {}
+    for kept, held in GroupKFold(10).split(outside, groups=[item.photo.group for item in outside]):
+        fitted = fit_verdict(entry, [outside[row] for row in kept] + validation, never_confident)
+        verdicts |= {row: outside[row].verdict(fitted) for row in held}
+    scores = score([item.photo for item in outside], [verdicts[row] for row in range(len(outside))])
+    return {name: figure.model_dump() for name, figure in scores.figures.items()}
+
+
+def _calibrate_gate(bundle: Bundle, dataset: Dataset) -> None:
+    """As lenient as the aim allows: turning a real bite away costs more than classifying a wall."""
+    entry = bundle.gate
+    gate = Model(entry, lambda: bundle.verified_path(entry.onnx))
+    others = [skin_probability(photo.load(), gate) for photo in dataset.split("validation") if photo.label == NOT_SKIN]
+    if len(others) * (1 - AIM_STOPPED) >= 1:
+        entry.threshold = round(float(np.clip(np.quantile(others, AIM_STOPPED), 0.3, 0.5)), 2)
+        save_entry(bundle.folder, entry)
+        say(f"gate: threshold {entry.threshold}")

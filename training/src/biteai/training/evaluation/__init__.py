@@ -1,0 +1,1 @@
+"""Scores exported bundles through the product's own loader, runtime and verdict."""

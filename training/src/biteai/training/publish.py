@@ -1,0 +1,55 @@
+"""Puts an exported model, and what is known about it, into a bundle."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from biteai.shared.bundle import GATE, MANIFEST, Bundle, Manifest, ModelEntry, ModelFile, Preprocessing
+from biteai.training.data import FITTED_SPLITS, fingerprint
+from biteai.training.job import Job
+from biteai.training.progress import say
+
+
+def publish(
+    job: Job, name: str, files: Sequence[Path], classes: list[str], size: int, recipe: dict[str, JsonValue]
+) -> ModelEntry:
+    """The model starts uncalibrated. A bundle with no gate of its own gets the shipped one, so it can be served."""
+    job.out.mkdir(parents=True, exist_ok=True)
+    described = [ModelFile.of(file) for file in files]
+    entry = ModelEntry(
+        name=name,
+        version=described[0].sha256[:12],
+        classes=classes,
+        threshold=0.5 if name == GATE else 1.0,
+        preprocessing=Preprocessing(size=(size, size)),
+        files=described,
+        training={
+            "photos": dict(job.dataset.summary()),
+            "fingerprint": fingerprint(job.dataset.split(*FITTED_SPLITS)),
+            "seed": job.seed,
+            **recipe,
+        },
+    )
+    for file in files:
+        shutil.move(file, job.out / file.name)
+    save_entry(job.out, entry)
+    if Bundle.open(job.out).find(GATE) is None:
+        shipped = Bundle.open()
+        for gate_file in shipped.gate.files:
+            shutil.copyfile(shipped.verified_path(gate_file), job.out / gate_file.name)
+        save_entry(job.out, shipped.gate)
+    say(
+        f"{name} {entry.version} is in {job.out} ({', '.join(f'{f.name} {f.bytes / 2**20:.2f} MB' for f in described)})"
+    )
+    return entry
+
+
+def save_entry(folder: Path, entry: ModelEntry) -> None:
+    path = folder / MANIFEST
+    models = {model.name: model for model in (Bundle.open(folder).manifest.models if path.exists() else [])}
+    partial = path.with_suffix(".partial")
+    manifest = Manifest(models=list((models | {entry.name: entry}).values()))
+    partial.write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    partial.replace(path)

@@ -1,0 +1,1 @@
+"""One module for each `biteai-train` stage that makes a model."""

@@ -1,0 +1,108 @@
+"""Seeded views of a photo that keep the bite and erase the publisher: framing, skin tone, light and camera."""
+
+import io
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.random import Generator
+from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
+
+from biteai.training.data import Photo
+
+VIEW_SIZE = 224
+# Part of every cache key: raise it whenever a view's pixels change.
+VIEWS_VERSION = 1
+# How much melanin absorbs of red, green and blue, relative to red.
+_MELANIN = np.array([1.0, 1.28, 1.5], np.float32)
+
+
+def views_of(photo: Photo, numbers: Sequence[int], size: int = VIEW_SIZE) -> list[Image.Image]:
+    """View 0 is the photo as the service would see it; the others depend only on its bytes and their number."""
+    image = photo.load()
+    views = (_augment(image, np.random.default_rng([int(photo.digest[:12], 16), n])) if n else image for n in numbers)
+    return [view.resize((size, size), Image.Resampling.BILINEAR) for view in views]
+
+
+def _augment(image: Image.Image, random: Generator) -> Image.Image:
+    view = _reframe(image, random)
+    if random.random() < 0.25:
+        view = darken_skin(view, random)
+    if random.random() < 0.15:
+        view = _put_on_limb(view, random)
+    return _rephotograph(_relight(view, random), random)
+
+
+def _reframe(image: Image.Image, random: Generator) -> Image.Image:
+    area, aspect = random.uniform(0.45, 1), math.exp(random.uniform(-0.3, 0.3))
+    width = image.width * min(1, math.sqrt(area * aspect))
+    height = image.height * min(1, math.sqrt(area / aspect))
+    # Bites tend to be central, so crops are too.
+    left, top = random.beta(2, 2) * (image.width - width), random.beta(2, 2) * (image.height - height)
+    view = image.resize((VIEW_SIZE, VIEW_SIZE), Image.Resampling.BICUBIC, (left, top, left + width, top + height))
+    if random.random() < 0.2:
+        view = _step_back(image, random)
+    if random.random() < 0.5:
+        view = view.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+    return view.rotate(90 * int(random.choice([0, 0, 0, 1, 2, 3])))
+
+
+def _step_back(image: Image.Image, random: Generator) -> Image.Image:
+    """Extends the edges rather than mirroring them: a mirror would turn one bite into a cluster."""
+    side = int(VIEW_SIZE * random.uniform(0.55, 0.85))
+    small = image.resize((side, side), Image.Resampling.BICUBIC)
+    top, left = (int(offset) for offset in random.integers(0, VIEW_SIZE - side, 2))
+    margins = ((top, VIEW_SIZE - side - top), (left, VIEW_SIZE - side - left), (0, 0))
+    view = Image.fromarray(np.pad(np.asarray(small), margins, mode="edge")).filter(ImageFilter.BoxBlur(9))
+    feather = Image.new("L", small.size)
+    feather.paste(255, (6, 6, side - 6, side - 6))
+    view.paste(small, (left, top), feather.filter(ImageFilter.BoxBlur(5)))
+    return view
+
+
+def _put_on_limb(view: Image.Image, random: Generator) -> Image.Image:
+    colours = random.uniform(0, 255) + random.normal(0, 45, (5, 5, 1)) + random.normal(0, 18, (5, 5, 3))
+    backdrop = Image.fromarray(colours.clip(0, 255).astype(np.uint8)).resize(view.size, Image.Resampling.BICUBIC)
+    limb = Image.new("L", view.size)
+    angle, centre = random.uniform(0, math.pi), VIEW_SIZE / 2
+    reach = VIEW_SIZE * math.cos(angle), VIEW_SIZE * math.sin(angle)
+    ends = (centre - reach[0], centre - reach[1], centre + reach[0], centre + reach[1])
+    ImageDraw.Draw(limb).line(ends, fill=255, width=int(VIEW_SIZE * random.uniform(0.65, 0.95)))
+    return Image.composite(view, backdrop, limb.filter(ImageFilter.BoxBlur(2)))
+
+
+def darken_skin(view: Image.Image, random: Generator) -> Image.Image:
+    """Adds melanin, and turns part of the redness into the darkening that inflammation shows on dark skin.
+
+    This is a rough simulation and no substitute for real photos of dark skin.
+    """
+    density = -np.log((np.asarray(view, np.float32) + 8) / 263)
+    redness = density[..., 1] - density[..., 0]
+    excess = (redness - np.median(redness)).clip(0, 0.6)[..., np.newaxis] * np.float32(random.uniform(0.2, 0.7))
+    # Skin that is dark already has less room to darken.
+    room = max(0.15, 1 - float(np.median(density[..., 0])))
+    density += (random.uniform(0.3, 0.95) * room + excess * 0.8) * _MELANIN - excess * np.array([0, 1, 0.9])
+    return Image.fromarray((np.exp(-density) * 263 - 8).clip(0, 255).astype(np.uint8))
+
+
+def _relight(view: Image.Image, random: Generator) -> Image.Image:
+    gains = np.exp(random.normal(0, 0.12) + random.normal(0, 0.05) * np.array([1, 0, -1]) + random.normal(0, 0.015, 3))
+    curve = np.linspace(0, 1, 256) ** math.exp(random.normal(0, 0.15))
+    view = view.point((np.outer(gains, curve) * 255).clip(0, 255).astype(int).ravel().tolist())
+    return ImageEnhance.Color(view).enhance(random.uniform(0.75, 1.25))
+
+
+def _rephotograph(view: Image.Image, random: Generator) -> Image.Image:
+    if random.random() < 0.7:
+        side = int(math.exp(random.uniform(math.log(88), math.log(VIEW_SIZE))))
+        view = view.resize((side, side), Image.Resampling.BICUBIC)
+    if random.random() < 0.35:
+        view = ImageEnhance.Sharpness(view).enhance(random.uniform(1.5, 3))
+    if random.random() < 0.3:
+        noise = random.normal(0, random.uniform(1, 5), (view.height, view.width, 1))
+        view = Image.fromarray((np.asarray(view) + noise).clip(0, 255).astype(np.uint8))
+    if random.random() < 0.7:
+        buffer = io.BytesIO()
+        view.save(buffer, "JPEG", quality=int(random.integers(50, 96)))
+        view = Image.open(buffer).convert("RGB")
+    return view
