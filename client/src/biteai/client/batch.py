@@ -1,0 +1,61 @@
+"""Classifies files and folders side by side, in order, going on past a bad file."""
+
+import mimetypes
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from biteai.shared.errors import BiteAIError
+from biteai.shared.photos import starts_like_a_photo
+from biteai.shared.schemas import Prediction
+
+Outcome = Prediction | BiteAIError
+THREADS = min(8, (os.cpu_count() or 1) + 1)
+
+
+def find_photos(paths: Iterable[Path]) -> tuple[list[Path], int]:
+    """The files to classify, and how many in folders were passed over as plainly something else."""
+    photos: list[Path] = []
+    others = 0
+    for path in paths:
+        if not path.is_dir():
+            photos.append(path)
+            continue
+        # A folder that cannot be listed joins the files, and is reported like one that cannot be read.
+        for folder, subfolders, names in os.walk(path, onerror=lambda error: photos.append(Path(error.filename))):
+            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+            files = [Path(folder, name) for name in sorted(names) if not name.startswith(".")]
+            found = [file for file in files if _may_be_photo(file)]
+            photos += found
+            others += len(files) - len(found)
+    return photos, others
+
+
+def classify_all(photos: list[Path], classify: Callable[[Path], Prediction]) -> Iterator[tuple[Path, Outcome]]:
+    def attempt(path: Path) -> tuple[Path, Outcome]:
+        try:
+            return path, classify(path)
+        except BiteAIError as error:
+            return path, error
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        running: deque[Future[tuple[Path, Outcome]]] = deque()
+        for path in photos:
+            running.append(pool.submit(attempt, path))
+            if len(running) > 2 * THREADS:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
+
+
+def _may_be_photo(file: Path) -> bool:
+    """Content decides. A file named as a photo, or with no extension, is tried anyway, so that its fault is told."""
+    if file.exists() and not file.is_file():
+        return False
+    if not file.suffix or (mimetypes.guess_type(file.name)[0] or "").startswith("image/"):
+        return True
+    with suppress(OSError), file.open("rb") as stream:
+        return starts_like_a_photo(stream.read(16))
+    return True

@@ -1,0 +1,68 @@
+"""The `biteai` command. Heavy imports wait until a command runs."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from biteai.shared.commands import new_command, one_line_errors
+
+app = new_command("What probably bit you, how far to trust that, and what to do next.")
+
+
+@app.command()
+def classify(
+    paths: Annotated[list[Path], Argument(help="Photos, or folders of them.", readable=False)],
+    server: Annotated[str | None, Option(help="A BiteAI service. Without it, nothing leaves this machine.")] = None,
+    model: Annotated[str | None, Option(help="teacher (the default) or student.")] = None,
+    as_json: Annotated[bool, Option("--json", help="One line of JSON a photo.")] = False,
+    as_csv: Annotated[bool, Option("--csv", help="One CSV row a photo.")] = False,
+    answer: Annotated[list[str] | None, Option(help="Such as fever=yes. Repeat it for more.")] = None,
+    ask: Annotated[bool, Option("--ask", help="Be asked the questions.")] = False,
+    region: Annotated[str | None, Option(help="Country code, for the emergency number and local advice.")] = None,
+    min_confidence: Annotated[float, Option(min=0, max=1, help="Name a bite only above this probability.")] = 0,
+    no_gate: Annotated[
+        bool, Option("--no-gate", help="Classify even if the photo does not seem to show skin.")
+    ] = False,
+    contribute: Annotated[bool, Option("--contribute", help="Let the server keep the photo for training.")] = False,
+    suggested_label: Annotated[str | None, Option(help="With --contribute: what you think it is.")] = None,
+    how_known: Annotated[str | None, Option(help="With --contribute: saw_it, clinician or guess.")] = None,
+) -> None:
+    """Classify photos of a bite. Exits with 1 if any could not be classified."""
+    if as_json and as_csv:
+        raise typer.BadParameter("choose --json or --csv, not both.")
+    if contribute and server is None:
+        raise typer.BadParameter("--contribute needs --server.")
+    from biteai.client.classify_command import run
+
+    fields = {"model": model, "region": region, "min_confidence": min_confidence, "skip_gate": no_gate}
+    donation = {"contribute": contribute, "suggested_label": suggested_label, "how_known": how_known}
+    with one_line_errors():
+        style = "json" if as_json else "csv" if as_csv else "text"
+        raise typer.Exit(0 if run(paths, server, answer or [], ask, {**fields, **donation}, style) else 1)
+
+
+@app.command()
+def withdraw(
+    ids: Annotated[list[str] | None, Argument(help="Prediction ids. With none, lists your contributions.")] = None,
+    everything: Annotated[bool, Option("--all", help="Every contribution made from this machine.")] = False,
+) -> None:
+    """Erase photos that you contributed."""
+    from biteai.client import BiteAIError, Client
+
+    failed = False
+    with Client() as client:
+        if everything:
+            ids = [contribution.id for contribution in client.contributions()]
+        elif not ids:
+            for contribution in client.contributions():
+                print(contribution.id, contribution.server)
+        for prediction_id in ids or []:
+            try:
+                client.withdraw(prediction_id)
+                print(f"Erased {prediction_id}")
+            except BiteAIError as error:
+                typer.echo(f"Not erased: {prediction_id}: {error.detail}", err=True)
+                failed = True
+    raise typer.Exit(int(failed))

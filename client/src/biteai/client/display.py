@@ -1,0 +1,113 @@
+"""How the command shows outcomes: for a person, as JSON lines, or as CSV."""
+
+import csv
+import json
+import sys
+from pathlib import Path
+
+from rich.console import Console, Group
+from rich.panel import Panel
+from rich.table import Table
+from rich.text import Text
+
+from biteai.client.batch import Outcome
+from biteai.shared.commands import printable, spreadsheet_text
+from biteai.shared.errors import BiteAIError
+from biteai.shared.guidance import load_guidance
+from biteai.shared.schemas import Advice, Prediction
+
+CSV_COLUMNS = ("path", "status", "label", "shortlist", "probability", "urgency", "model", "id", "stored", "error")
+_URGENCY = {
+    "emergency": ("Emergency", "bold red"),
+    "doctor_today": ("See a doctor today", "dark_orange"),
+    "watch": ("Keep watch", "yellow"),
+    "self_care": ("Care at home", "green"),
+}
+_BAR_WIDTH = 24
+
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+
+def show_json(path: Path, outcome: Outcome) -> None:
+    if isinstance(outcome, BiteAIError):
+        advice = outcome.advice and outcome.advice.model_dump()
+        fields = {"error": outcome.detail, "code": outcome.code, "advice": advice}
+    else:
+        fields = outcome.model_dump()
+    print(json.dumps({"path": str(path), **fields}), flush=True)
+
+
+def show_csv_header() -> None:
+    print(",".join(CSV_COLUMNS))
+
+
+def show_csv(path: Path, outcome: Outcome) -> None:
+    row: dict[str, object] = {"path": path, "urgency": outcome.advice.urgency if outcome.advice else ""}
+    if isinstance(outcome, BiteAIError):
+        row["error"] = outcome.detail
+    else:
+        row |= outcome.model_dump(include={"status", "label", "id", "stored"}, exclude_none=True)
+        row["shortlist"] = " ".join(outcome.shortlist)
+        row["probability"] = f"{max(outcome.probabilities.values()):.3f}" if outcome.probabilities else ""
+        row["model"] = outcome.model.name
+    cells = (spreadsheet_text(printable(str(row.get(column, "")))) for column in CSV_COLUMNS)
+    csv.writer(sys.stdout, lineterminator="\n").writerow(cells)
+
+
+def show_brief(path: Path, outcome: Outcome) -> None:
+    if isinstance(outcome, BiteAIError):
+        err.print(Text(printable(f"{path}: {outcome.detail}"), "red"), soft_wrap=True)
+        return
+    out.print(Text(printable(str(path)), "bold"), soft_wrap=True)
+    out.print(printable(outcome.summary))
+    if outcome.probabilities:
+        out.print(_bars(outcome))
+    if outcome.status == "not_skin":
+        out.print("If it is skin, add --no-gate.")
+    title, style = _URGENCY[outcome.advice.urgency]
+    out.print(Text(f"{title}: {' '.join(outcome.advice.reasons)}", style))
+    _show_storage(outcome)
+    out.print()
+
+
+def show_advice(advice: Advice) -> None:
+    out.print(next_step_panel(advice))
+    for candidate in advice.candidates:
+        clues = [f"{'Fits' if clue.fits else 'Does not fit'}: {clue.text}" for clue in candidate.clues]
+        about = [candidate.looks_like] if candidate.looks_like else []
+        _show_list(candidate.name, [*about, *clues, *candidate.first_aid, *candidate.watch_for])
+    _show_list("First aid", advice.first_aid)
+    _show_list(f"Call {advice.emergency_number or 'emergency services'} for any of these", advice.emergency_signs)
+    _show_list("Sources", [f"{source.name} {source.url}" for source in advice.sources])
+    out.print(Text(f"{advice.disclaimer} {load_guidance().skin_tone_note}", "dim"))
+
+
+def next_step_panel(advice: Advice) -> Panel:
+    title, style = _URGENCY[advice.urgency]
+    lines = [Text(advice.next_step, "bold"), *map(Text, advice.steps), *(Text(why, "dim") for why in advice.reasons)]
+    return Panel(Group(*lines), title=title, title_align="left", border_style=style)
+
+
+def _bars(prediction: Prediction) -> Table:
+    table = Table.grid(padding=(0, 1))
+    block = "#" if out.options.ascii_only else "█"
+    for label, probability in list(prediction.probabilities.items())[:5]:
+        bar = Text((block * round(probability * _BAR_WIDTH)).ljust(_BAR_WIDTH), "cyan")
+        name = printable(load_guidance().guide(label).name)
+        table.add_row(f"  {name}", bar, f"{probability:4.0%}", style="" if label in prediction.shortlist else "dim")
+    return table
+
+
+def _show_storage(prediction: Prediction) -> None:
+    if prediction.stored:
+        out.print(f"The server kept this photo. To erase it: biteai withdraw {prediction.id}", soft_wrap=True)
+    elif prediction.not_stored_reason not in ("no_consent", "not_sent", None):
+        out.print(f"The photo was not kept ({prediction.not_stored_reason}).")
+
+
+def _show_list(heading: str, items: list[str]) -> None:
+    table = Table.grid(padding=(0, 1))
+    for item in items:
+        table.add_row(" -", printable(item))
+    out.print(Text(printable(heading), "bold"), table, "", sep="\n")

@@ -1,0 +1,45 @@
+"""The person's answers, from `--answer` options or asked one by one."""
+
+from collections.abc import Iterable
+
+from rich.prompt import Prompt
+from rich.text import Text
+
+from biteai.client.display import err
+from biteai.shared.advice import advise
+from biteai.shared.errors import InvalidFieldError
+from biteai.shared.guidance import load_guidance
+from biteai.shared.schemas import Answers
+
+
+def parse_answers(pairs: Iterable[str]) -> Answers:
+    answers: Answers = {}
+    for pair in pairs:
+        question, equals, value = (part.strip().lower() for part in pair.partition("="))
+        if not equals:
+            raise InvalidFieldError(f"--answer takes a question and its answer, such as fever=yes, not {pair!r}.")
+        if answers.setdefault(question, value) != value:
+            raise InvalidFieldError(f"{question} has two different answers. Give one.")
+    return answers
+
+
+def ask_questions(given: Answers) -> Answers:
+    """Stops at the first sign of an emergency: nobody should have to finish a form first."""
+    answers = dict(given)
+    err.print("Press Enter to skip a question.")
+    for question in load_guidance().questions.values():
+        if advise(answers).urgency == "emergency":
+            break
+        if question.id in answers:
+            continue
+        hint = "/".join(choice.id for choice in question.choices) or "y/n"
+        while question.id not in answers:
+            try:
+                answer = Prompt.ask(Text(f"{question.text} [{hint}]"), console=err)
+                advise({question.id: answer})
+                answers[question.id] = answer
+            except InvalidFieldError as error:
+                err.print(error.detail)
+            except EOFError:
+                return answers
+    return answers
