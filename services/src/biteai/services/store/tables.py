@@ -1,0 +1,93 @@
+"""The schema. A change here needs a migration in `migrations/versions`."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    String,
+    Table,
+    TypeDecorator,
+)
+
+
+class UtcTime(TypeDecorator[datetime]):
+    """SQLite forgets time zones, so both databases hold plain UTC."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+metadata = MetaData()
+
+predictions = Table(
+    "predictions",
+    metadata,
+    Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("id", String, nullable=False, unique=True),
+    Column("created_at", UtcTime, nullable=False),
+    Column("week", String, nullable=False),
+    Column("model_name", String, nullable=False),
+    Column("model_version", String, nullable=False),
+    Column("status", String, nullable=False),
+    Column("predicted", String, nullable=False),
+    Column("result", JSON, nullable=False),
+    Column("install", String),
+    Column("region", String),
+    Column("delete_hash", String, nullable=False),
+    # The rest is null unless the photo was kept.
+    Column("state", String),
+    Column("photo_key", String),
+    Column("photo_group", String),
+    Column("consented", Boolean),
+    Column("suggested_label", String),
+    Column("how_known", String),
+    Column("label", String),
+    Column("reviewer", String),
+    Column("reviewed_at", UtcTime),
+    Index("predictions_queue", "state", "number"),
+    Index("predictions_age", "state", "created_at"),
+    Index("predictions_group", "photo_group"),
+    # Statistics read these and never the table.
+    *(Index(f"predictions_by_{name}", name, "state") for name in ("predicted", "label", "install", "region", "week")),
+)
+
+# Four rows a kept photo, one for each quarter of its perceptual hash.
+likenesses = Table(
+    "likenesses",
+    metadata,
+    Column("prediction_id", ForeignKey(predictions.c.id, ondelete="CASCADE"), primary_key=True),
+    Column("band", Integer, primary_key=True, index=True),
+    Column("hash", String, nullable=False),
+)
+
+# Photos that no row owns: one being written, or one being erased. After a crash, the sweep finds them here.
+loose_photos = Table(
+    "loose_photos",
+    metadata,
+    Column("key", String, primary_key=True),
+    Column("erase_after", UtcTime, nullable=False),
+)
+
+reviewers = Table(
+    "reviewers",
+    metadata,
+    Column("name", String, primary_key=True),
+    Column("token_hash", String, nullable=False, unique=True),
+    Column("created_at", UtcTime, nullable=False),
+    Column("revoked_at", UtcTime),
+)
