@@ -20,12 +20,16 @@ def find_photos(paths: Iterable[Path]) -> tuple[list[Path], int]:
     """The files to classify, and how many in folders were passed over as plainly something else."""
     photos: list[Path] = []
     others = 0
+
+    def unlistable(error: OSError) -> None:
+        """It joins the files, and is reported like one that cannot be read."""
+        photos.append(Path(error.filename))
+
     for path in paths:
         if not path.is_dir():
             photos.append(path)
             continue
-        # A folder that cannot be listed joins the files, and is reported like one that cannot be read.
-        for folder, subfolders, names in os.walk(path, onerror=lambda error: photos.append(Path(error.filename))):
+        for folder, subfolders, names in os.walk(path, onerror=unlistable):
             subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
             files = [Path(folder, name) for name in sorted(names) if not name.startswith(".")]
             found = [file for file in files if _may_be_photo(file)]

@@ -8,20 +8,20 @@ from rich.progress import Progress
 from biteai.client import display
 from biteai.client.batch import classify_all, find_photos
 from biteai.client.clients import Client
-from biteai.client.interview import ask_questions, parse_answers
+from biteai.client.interview import ask_questions, read_answers
 from biteai.client.operations import validated
-from biteai.shared.advice import URGENCIES, advise
+from biteai.shared.advice import URGENCIES, advice_on_error, advise
 from biteai.shared.bundle import choose_model
 from biteai.shared.errors import BiteAIError, InvalidFieldError, UnreadableFileError
-from biteai.shared.schemas import Advice, PredictionOptions
+from biteai.shared.schemas import Advice, Answers, PredictionOptions
 
 
 def run(
     paths: list[Path], server: str | None, pairs: list[str], ask: bool, fields: Mapping[str, object], style: str
 ) -> bool:
     """Whether every photo got a prediction."""
-    options = validated(PredictionOptions, fields)
-    advice = _take_answers(options, pairs, ask)
+    answers, advice = _take_answers(pairs, ask, str(fields["region"] or ""))
+    options = validated(PredictionOptions, {**fields, "answers": answers})
     photos, others = find_photos(paths)
     if others:
         display.err.print(f"Passed over {others} file(s) that are not photos.")
@@ -59,18 +59,22 @@ def run(
     return succeeded
 
 
-def _take_answers(options: PredictionOptions, pairs: list[str], ask: bool) -> Advice:
+def _take_answers(pairs: list[str], ask: bool, region: str) -> tuple[Answers, Advice]:
     """An emergency is shown here, before any photo is read or any server called."""
-    options.answers = parse_answers(pairs)
+    answers: Answers = {}
     try:
+        with advice_on_error(answers, region):
+            for question, value in read_answers(pairs):
+                if answers.setdefault(question, value) != value:
+                    raise InvalidFieldError(f"{question} has two different answers. Give one.")
         if ask:
-            options.answers = ask_questions(options.answers)
-        advice = advise(options.answers, options.region)
+            answers = ask_questions(answers)
+        advice = advise(answers, region)
     except InvalidFieldError as error:
         _show_emergency(error.advice)
         raise
     _show_emergency(advice)
-    return advice
+    return answers, advice
 
 
 def _show_emergency(advice: Advice | None) -> None:

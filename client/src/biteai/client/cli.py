@@ -21,7 +21,7 @@ def classify(
     answer: Annotated[list[str] | None, Option(help="Such as fever=yes. Repeat it for more.")] = None,
     ask: Annotated[bool, Option("--ask", help="Be asked the questions.")] = False,
     region: Annotated[str | None, Option(help="Country code, for the emergency number and local advice.")] = None,
-    min_confidence: Annotated[float, Option(min=0, max=1, help="Name a bite only above this probability.")] = 0,
+    min_confidence: Annotated[float, Option(help="Name a bite only above this probability.")] = 0,
     no_gate: Annotated[
         bool, Option("--no-gate", help="Classify even if the photo does not seem to show skin.")
     ] = False,

@@ -1,6 +1,6 @@
 """The person's answers, from `--answer` options or asked one by one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from rich.prompt import Prompt
 from rich.text import Text
@@ -12,15 +12,13 @@ from biteai.shared.guidance import load_guidance
 from biteai.shared.schemas import Answers
 
 
-def parse_answers(pairs: Iterable[str]) -> Answers:
-    answers: Answers = {}
-    for pair in pairs:
+def read_answers(pairs: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """One at a time, so that the caller still has the others when one is unreadable."""
+    for pair in sorted(pairs, key=lambda pair: "=" not in pair):
         question, equals, value = (part.strip().lower() for part in pair.partition("="))
         if not equals:
             raise InvalidFieldError(f"--answer takes a question and its answer, such as fever=yes, not {pair!r}.")
-        if answers.setdefault(question, value) != value:
-            raise InvalidFieldError(f"{question} has two different answers. Give one.")
-    return answers
+        yield question, value
 
 
 def ask_questions(given: Answers) -> Answers:

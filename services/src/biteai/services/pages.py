@@ -19,7 +19,8 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
-_WITHOUT_APP = """<!doctype html><html lang="en"><meta name="viewport" content="width=device-width"><title>BiteAI</title>
+_WITHOUT_APP = """<!doctype html><html lang="en">
+<meta name="viewport" content="width=device-width"><title>BiteAI</title>
 <h1>BiteAI</h1><p>The API is running: see <a href="/docs">/docs</a>.</p>
 <p>This install has no web app. To get it, run <code>scripts/build-web</code> in the project folder (it needs Node.js),
 then install the project again.</p></html>"""

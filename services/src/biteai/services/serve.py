@@ -19,7 +19,7 @@ def serve(config: Config) -> None:
     # Built here even for several workers, so that a bad bundle or setting is one sentence and not a crash loop.
     app = create_app(config)
     _check_port(config)
-    print(_banner(config), file=sys.stderr, flush=True)
+    print(banner(config), file=sys.stderr, flush=True)
     # No access log: it would hold callers' addresses beside the ids of their photos.
     options = {"host": config.host, "port": config.port, "access_log": False, "log_level": "warning", "ws": "none"}
     if config.workers == 1:
@@ -39,7 +39,7 @@ def _check_port(config: Config) -> None:
         ) from error
 
 
-def _banner(config: Config) -> str:
+def banner(config: Config) -> str:
     host, local = config.host, config.host == "localhost"
     with suppress(ValueError):
         address = ipaddress.ip_address(host)

@@ -54,7 +54,7 @@ def _find_region(region: str | None) -> RegionGuide:
 def _read_answers(answers: Mapping[str, object]) -> tuple[Answers, list[str]]:
     questions = load_guidance().questions
     known: Answers = {}
-    complaints = []
+    complaints: list[str] = []
     for key, value in answers.items():
         word = "" if value is None else str(value).strip().lower()
         if key not in questions:

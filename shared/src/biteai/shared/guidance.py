@@ -44,6 +44,7 @@ class ClassGuide(Sourced):
     phrase: str
     summary: str
     serious: bool = False
+    never_confident: bool = False
     looks_like: str | None = None
     first_aid: list[str] = []
     watch_for: list[str] = []
@@ -109,7 +110,8 @@ class Guidance(Sourced):
     def _check_references(self) -> Self:
         _require(["emergency", "doctor_today", "watch", "self_care"], self.next_step, "next_step lacks")
         _require(["not_skin", "tiny", "blank", "blurred"], self.refusals, "refusals lacks")
-        for section in (self, *self.rules, *self.classes.values(), *self.regions):
+        sections: list[Sourced] = [self, *self.rules, *self.classes.values(), *self.regions]
+        for section in sections:
             _require(section.sources, self.official_sources, "unknown source")
         for rule in self.rules:
             _require(rule.all_yes + rule.any_yes, self.danger_questions, f"{rule.situation}: unknown question")

@@ -23,12 +23,10 @@ Refusal = Flaw | Literal["not_skin"]
 class Model:
     """Its file is found and loaded on first use, so a command pays only for the models that it runs."""
 
-    def __init__(
-        self, spec: ModelSpec, locate: Callable[[], Path], runtime: Runtime = "onnx", threads: int = 1
-    ) -> None:
+    def __init__(self, spec: ModelSpec, locate: Callable[[], Path], runtime: Runtime = "onnx") -> None:
         self.spec = spec
         self.used = ModelUsed(name=spec.name, version=spec.version, runtime=runtime)
-        self._load = lambda: (load_onnx if runtime == "onnx" else load_torchscript)(locate(), threads)
+        self._locate = locate
         self._network: Network | None = None
         self._loading = threading.Lock()
 
@@ -36,16 +34,16 @@ class Model:
         """Logits, then the attention map if the model has one."""
         with self._loading:
             if self._network is None:
-                self._network = self._load()
+                self._network = (load_onnx if self.used.runtime == "onnx" else load_torchscript)(self._locate())
         return [output[0] for output in self._network(model_input(photo, self.spec.preprocessing))]
 
 
 class Pipeline:
-    def __init__(self, bundle: Bundle, runtime: Runtime = "onnx", threads: int = 1) -> None:
+    def __init__(self, bundle: Bundle, runtime: Runtime = "onnx") -> None:
         def model(entry: ModelEntry) -> Model:
             lite = entry.file("ptl") if runtime == "torchscript" else None
             file = lite or entry.onnx
-            return Model(entry, lambda: bundle.verified_path(file), "torchscript" if lite else "onnx", threads)
+            return Model(entry, lambda: bundle.verified_path(file), "torchscript" if lite else "onnx")
 
         if runtime == "torchscript" and not any(entry.file("ptl") for entry in bundle.classifiers):
             raise SetupError(f"The bundle in {bundle.folder} has no TorchScript file. Use the ONNX runtime.")

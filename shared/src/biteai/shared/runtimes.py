@@ -25,10 +25,11 @@ def model_input(photo: Image.Image, preprocessing: Preprocessing) -> Pixels:
     return np.asarray(photo.resize(preprocessing.size, Image.Resampling.BILINEAR))[np.newaxis]
 
 
-def load_onnx(path: Path, threads: int = 1) -> Network:
-    # Left alone, the runtime sizes its pool for the host, not for a container's quota, and spins while idle.
+def load_onnx(path: Path) -> Network:
+    # One thread a photo, and callers run photos side by side. Left alone, the runtime would size
+    # a pool for the host and not for a container's quota, and spin while idle.
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 3
     session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
@@ -43,12 +44,12 @@ def require_torchscript() -> None:
         )
 
 
-def load_torchscript(path: Path, threads: int = 1) -> Network:
+def load_torchscript(path: Path) -> Network:
     require_torchscript()
     import torch
     from torch.jit.mobile import _load_for_lite_interpreter
 
-    torch.set_num_threads(threads)
+    torch.set_num_threads(1)
     with warnings.catch_warnings(action="ignore"):  # torch announces that the format is deprecated
         module = _load_for_lite_interpreter(str(path))
 

@@ -21,6 +21,10 @@ BATCH_SIZE = 32
 class Batch(NamedTuple):
     pixels: Tensor
     rows: Tensor
+    views: Tensor
+
+    def to(self, device: torch.device) -> "Batch":
+        return Batch(*(part.to(device) for part in self))
 
 
 class ViewBank:
@@ -34,7 +38,7 @@ class ViewBank:
             partial = path.with_suffix(f".{os.getpid()}.partial")
             pixels = np.lib.format.open_memmap(partial, "w+", np.uint8, (len(photos), views, size, size, 3))
             for row, photo in enumerate(track(photos, "Rendering views")):
-                pixels[row] = np.stack(views_of(photo, range(views), size))
+                pixels[row] = views_of(photo, range(views), size)
             del pixels
             partial.replace(path)
         self.pixels = np.load(path, mmap_mode="r")
@@ -44,9 +48,12 @@ class ViewBank:
         """One epoch: about as many views as there are photos."""
         chances = weights.astype(np.float64) / weights.sum(dtype=np.float64)
         for rows in random.choice(len(chances), (self.batches_per_epoch, BATCH_SIZE), p=chances):
-            views = [self.pixels[row, random.integers(self.pixels.shape[1])] for row in rows]
-            turned = [np.rot90(view[:, :: random.choice([1, -1])], random.integers(4)) for view in views]
-            yield Batch(torch.from_numpy(np.ascontiguousarray(np.stack(turned))), torch.from_numpy(rows))
+            views = random.integers(self.pixels.shape[1], size=BATCH_SIZE)
+            turned = [
+                np.rot90(view[:, :: random.choice([1, -1])], int(random.integers(4)))
+                for view in self.pixels[rows, views]
+            ]
+            yield Batch(*map(torch.from_numpy, (np.ascontiguousarray(np.stack(turned)), rows, views)))
 
     def plain(self) -> Iterator[Tensor]:
         """Every photo in order, unaugmented."""

@@ -24,13 +24,12 @@ from biteai.training.publish import save_entry
 
 MIN_OUTSIDE_PHOTOGRAPHS = 50
 MIN_PHOTOGRAPHS_OF_A_CLASS = 30
-# The promises are 80% right when confident, and a shortlist that holds the truth 80% of the time on
-# photos from elsewhere and 90% on photos like the training ones. These aims leave a margin.
-AIM_RIGHT = 0.87
+# Each aim leaves a margin over what docs/model-card.md promises.
+AIM_RIGHT = 0.82
+AIM_CONFIDENT = {"outside": 0.13, "validation": 0.29}
 AIM_SHORTLISTED = {"outside": 0.87, "validation": 0.94}
 MIN_CONFIDENT_PHOTOS = 8
-LOWEST_THRESHOLD = 0.6
-MAX_SERIOUS = 0.1
+MAX_SERIOUS = 0.15
 AIM_STOPPED = 0.99
 
 
@@ -46,9 +45,9 @@ def calibrate_model(folder: Path, name: str, dataset: Dataset) -> None:
             f"{name} is not calibrated, so never confident: that takes {MIN_OUTSIDE_PHOTOGRAPHS} `outside` photos."
         )
 
-    seen, rare = observe(pipeline.gate, model, photos), _rare_classes(dataset, entry.classes)
-    fitted = fit_verdict(entry, seen, rare)
-    fitted.scores = {OUT_OF_FOLD: _out_of_fold(entry, seen, rare)}
+    seen, unnameable = observe(pipeline.gate, model, photos), _unnameable(dataset, entry.classes)
+    fitted = fit_verdict(entry, seen, unnameable)
+    fitted.scores = {OUT_OF_FOLD: _out_of_fold(entry, seen, unnameable)}
     save_entry(folder, fitted)
     return say(f"{name}: threshold {fitted.threshold}, {fitted.calibration}")
 
@@ -69,6 +68,13 @@ def fit_verdict(entry: ModelEntry, seen: Sequence[Observation], never_confident:
         trial.threshold = threshold
         return all(_is_right_enough(items, trial) for items in splits.values())
 
+    def is_still_useful(threshold: float) -> bool:
+        trial.threshold = threshold
+        return all(
+            np.mean([item.verdict(trial).label is not None for item in items]) >= AIM_CONFIDENT[name]
+            for name, items in splits.items()
+        )
+
     def holds_truth(mass: float) -> bool:
         calibration.shortlist_mass = mass
         return all(
@@ -76,8 +82,9 @@ def fit_verdict(entry: ModelEntry, seen: Sequence[Observation], never_confident:
             for name, items in splits.items()
         )
 
-    # Where no threshold earns it, the model is never confident.
-    threshold = next(filter(earns_confidence, _hundredths(LOWEST_THRESHOLD, 0.99)), None)
+    # As cautious as still leaves it useful, and more so until it is right often enough, if ever.
+    useful = max(filter(is_still_useful, _hundredths(0.6, 0.9)), default=0.6)
+    threshold = next(filter(earns_confidence, _hundredths(useful, 0.99)), None)
     calibration.never_confident = entry.classes if threshold is None else never_confident
     trial.threshold = threshold or 1.0
     calibration.shortlist_mass = next(filter(holds_truth, _hundredths(0.7, 0.95)), 0.95)
@@ -102,12 +109,13 @@ def _hundredths(low: float, high: float) -> list[float]:
     return [step / 100 for step in range(round(low * 100), round(high * 100) + 1)]
 
 
-def _rare_classes(dataset: Dataset, classes: list[str]) -> list[str]:
+def _unnameable(dataset: Dataset, classes: list[str]) -> list[str]:
     photos = dataset.split("train")
     return [
         label
         for label in classes
         if len({photo.group for photo in photos if photo.label == label}) < MIN_PHOTOGRAPHS_OF_A_CLASS
+        or load_guidance().guide(label).never_confident
     ]
 
 

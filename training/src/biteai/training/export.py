@@ -5,7 +5,8 @@ import itertools
 import logging
 import warnings
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from biteai.training.networks import Output
 from biteai.training.quantize import LIMIT, per_channel, weighted_layers
 
 
@@ -30,7 +30,7 @@ class _Served(nn.Module):
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
         output = self.net(pixels)
-        return (output.logits, output.attention) if isinstance(output, Output) else (output,)
+        return output if isinstance(output, tuple) else (output,)
 
 
 def export_onnx(network: nn.Module, size: int, path: Path) -> Path:
@@ -81,12 +81,12 @@ class _HalfLayer(nn.Module):
         super().__init__()
         self.register_buffer("weight", layer.weight.detach().half().contiguous())
         self.register_buffer("bias", torch.zeros(len(layer.weight)) if layer.bias is None else layer.bias.detach())
-        self.geometry = (layer.stride, layer.padding, layer.dilation, layer.groups) if self.weight.ndim == 4 else None  # type: ignore[union-attr]
+        self.operation: Callable[..., Tensor] = functional.linear
+        if isinstance(layer, nn.Conv2d):
+            self.operation = partial(functional.conv2d, stride=layer.stride, padding=layer.padding, groups=layer.groups)
 
     def forward(self, features: Tensor) -> Tensor:
-        if self.geometry is None:
-            return functional.linear(features, self.weight.float(), self.bias)
-        return functional.conv2d(features, self.weight.float(), self.bias, *self.geometry)
+        return self.operation(features, self.weight.float(), self.bias)
 
 
 def _fold_batch_norm(network: nn.Module) -> None:

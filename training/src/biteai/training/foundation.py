@@ -98,7 +98,7 @@ def image_features(backbone: Backbone, photos: Sequence[Photo], work: Path, devi
             embedder.vision.bfloat16()
         for start in track(range(0, len(jobs), _PHOTOS_PER_BATCH), backbone.name):
             batch = jobs[start : start + _PHOTOS_PER_BATCH]
-            pixels = np.stack([view for photo, numbers in batch for view in views_of(photo, numbers, INPUT_SIZE)])
+            pixels = np.concatenate([views_of(photo, numbers, INPUT_SIZE) for photo, numbers in batch])
             with torch.inference_mode():
                 features = embedder(torch.from_numpy(pixels).to(device)).cpu().numpy()
             paths = [path(photo, view) for photo, numbers in batch for view in numbers]

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from biteai.shared.errors import SetupError
+from biteai.training.batches import Batch
 from biteai.training.data import Photo
 
 _FILE = "lessons.npz"
@@ -17,8 +18,14 @@ _FILE = "lessons.npz"
 
 @dataclass(frozen=True)
 class Lessons:
+    """Each is [photo, view, value]. The last view is the mean of the others, and stands for those not seen."""
+
     logits: Tensor
     embeddings: Tensor
+
+    def about(self, batch: Batch) -> "Lessons":
+        views = batch.views.clamp(max=self.logits.shape[1] - 1)
+        return Lessons(self.logits[batch.rows, views], self.embeddings[batch.rows, views])
 
     def save(self, folder: Path, photos: Sequence[Photo], classes: list[str]) -> None:
         folder.mkdir(parents=True, exist_ok=True)

@@ -74,7 +74,7 @@ def fit(network: nn.Module, task: Task, schedule: Schedule, job: Job) -> None:
         losses = []
         title = f"{task.name} {epoch + 1}/{schedule.epochs}"
         for batch in track(task.views.draw(task.weights, random), title, task.views.batches_per_epoch):
-            loss = task.loss(Batch(batch.pixels.to(job.device), batch.rows.to(job.device)))
+            loss = task.loss(batch.to(job.device))
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()

@@ -83,6 +83,8 @@ class AttentionNet(nn.Module):
         super().__init__()
         self.trunk = Trunk(TEACHER_BACKBONE, 6, pretrained)
         self.attend = nn.Conv2d(self.trunk.channels, 1, 1)
+        # Even at first: the entropy term would otherwise sharpen whatever a random start happened to prefer.
+        nn.init.zeros_(self.attend.weight)
         self.descriptor_size = 2 * self.trunk.channels
         self.head = nn.Sequential(
             nn.Dropout(0.2), nn.Linear(self.descriptor_size, 128), nn.Hardswish(), nn.Linear(128, classes)
@@ -100,3 +102,16 @@ class AttentionNet(nn.Module):
         student = copy.deepcopy(self)
         student.trunk.stages[-2] = nn.Sequential(*list(student.trunk.stages[-2].children())[:-1])
         return student
+
+
+class BothWays(nn.Module):
+    """Averages a photo with its mirror image, so that the answer cannot depend on which way round it was taken."""
+
+    def __init__(self, network: AttentionNet) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        output = self.network(torch.stack([pixels, pixels.flip(2)], dim=1).flatten(0, 1))
+        logits, attention = output.logits.unflatten(0, (-1, 2)), output.attention.unflatten(0, (-1, 2))
+        return logits.mean(1), (attention[:, 0] + attention[:, 1].flip(2)) / 2

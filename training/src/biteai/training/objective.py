@@ -18,7 +18,9 @@ from biteai.training.loop import Task
 from biteai.training.losses import attention_entropy, label_loss, logit_distillation
 from biteai.training.networks import AttentionNet, Output
 
-INPUT_SIZE = 192
+TRAINING_SIZE = 192
+# Training views are crops, so a whole photo needs more pixels to show a bite at the same scale.
+INPUT_SIZE = 224
 EMBEDDING_SIZE = 192
 MAX_VIEWS = 40
 
@@ -53,7 +55,7 @@ class Course:
         self.lessons = Lessons.load(expert, photos, classes, job.device) if expert else None
         self.labels = torch.from_numpy(soft_labels(photos, classes)).to(job.device)
         self.weights = balancing_weights(photos)
-        self.views = ViewBank(photos, INPUT_SIZE, views, job.work)
+        self.views = ViewBank(photos, TRAINING_SIZE, views, job.work)
         self.held_out = {
             split: (ViewBank(held, INPUT_SIZE, 1, job.work), torch.tensor([classes.index(p.label) for p in held]))
             for split in ("validation", "outside")
@@ -67,28 +69,29 @@ class Course:
             pixels, shares = self._mix(batch)
             output = learner.network(pixels)
             total = self.objective.entropy * attention_entropy(output.attention)
-            for share, rows in shares:
-                total = total + share * self._target_loss(learner, output, rows)
+            for share, source in shares:
+                total = total + share * self._target_loss(learner, output, source)
             return total + extra(pixels, output) if extra else total
 
         lessons = self.lessons and hashlib.sha256(self.lessons.logits.cpu().numpy().tobytes()).hexdigest()[:12]
         settings |= {"objective": asdict(self.objective), "lessons": lessons}
         return Task(name, self.views, self.weights, loss, self._validate, settings)
 
-    def _mix(self, batch: Batch) -> tuple[Tensor, list[tuple[float, Tensor]]]:
+    def _mix(self, batch: Batch) -> tuple[Tensor, list[tuple[float, Batch]]]:
         if not self.objective.mixup:
-            return batch.pixels, [(1.0, batch.rows)]
+            return batch.pixels, [(1.0, batch)]
         share = float(torch.distributions.Beta(self.objective.mixup, self.objective.mixup).sample())
-        pixels = torch.lerp(batch.pixels.roll(1, 0).float(), batch.pixels.float(), share)
-        return pixels, [(share, batch.rows), (1 - share, batch.rows.roll(1))]
+        other = Batch(*(part.roll(1, 0) for part in batch))
+        return torch.lerp(other.pixels.float(), batch.pixels.float(), share), [(share, batch), (1 - share, other)]
 
-    def _target_loss(self, learner: Learner, output: Output, rows: Tensor) -> Tensor:
+    def _target_loss(self, learner: Learner, output: Output, batch: Batch) -> Tensor:
         objective = self.objective
-        supervised = label_loss(output.logits, self.labels[rows], objective.smoothing)
+        supervised = label_loss(output.logits, self.labels[batch.rows], objective.smoothing)
         if self.lessons is None:
             return supervised
-        logits = logit_distillation(output.logits, self.lessons.logits[rows], objective.expert_temperature)
-        likeness = functional.cosine_similarity(learner.project(output.descriptor), self.lessons.embeddings[rows])
+        lessons = self.lessons.about(batch)
+        logits = logit_distillation(output.logits, lessons.logits, objective.expert_temperature)
+        likeness = functional.cosine_similarity(learner.project(output.descriptor), lessons.embeddings)
         return (
             objective.labels * supervised
             + objective.expert_logits * logits

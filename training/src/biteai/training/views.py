@@ -8,6 +8,8 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
 
+from biteai.shared.bundle import Preprocessing
+from biteai.shared.runtimes import Pixels, model_input
 from biteai.training.data import Photo
 
 VIEW_SIZE = 224
@@ -17,11 +19,11 @@ VIEWS_VERSION = 1
 _MELANIN = np.array([1.0, 1.28, 1.5], np.float32)
 
 
-def views_of(photo: Photo, numbers: Sequence[int], size: int = VIEW_SIZE) -> list[Image.Image]:
+def views_of(photo: Photo, numbers: Sequence[int], size: int) -> Pixels:
     """View 0 is the photo as the service would see it; the others depend only on its bytes and their number."""
     image = photo.load()
     views = (_augment(image, np.random.default_rng([int(photo.digest[:12], 16), n])) if n else image for n in numbers)
-    return [view.resize((size, size), Image.Resampling.BILINEAR) for view in views]
+    return np.concatenate([model_input(view, Preprocessing(size=(size, size))) for view in views])
 
 
 def _augment(image: Image.Image, random: Generator) -> Image.Image:

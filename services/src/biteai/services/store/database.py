@@ -103,7 +103,7 @@ def _database_url(config: Config) -> URL:
     except (exc.ArgumentError, ValueError):
         raise complaint from None
     if url.get_backend_name() in ("postgres", "postgresql"):
-        password = config.database_password_file and config.database_password_file.read_text().strip()
+        password = config.database_password_file.read_text().strip() if config.database_password_file else None
         return url.set(drivername="postgresql+psycopg", password=password)
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
         raise complaint

@@ -18,7 +18,7 @@ from biteai.training.progress import say
 from biteai.training.publish import publish
 
 BACKBONES = (
-    Backbone("google/siglip2-base-patch16-224", 224, views=4),
+    Backbone("google/siglip2-base-patch16-224", 224, views=12),
     Backbone("google/siglip2-large-patch16-256", 256, views=1, halve=True),
     Backbone("facebook/dinov2-base", 168, views=1, halve=True),
 )
@@ -108,12 +108,15 @@ def features_of(job: Job, backbones: Sequence[Backbone], photos: Sequence[Photo]
 
 @torch.no_grad()
 def make_lessons(head: ExpertHead, features: Sequence[Tensor]) -> Lessons:
-    """Averaged over views, so that a network taught by them learns to ignore what the views change."""
-    joined = head.join(features).mean(1)
-    coordinates, spread, _ = torch.linalg.svd(joined - joined.mean(0), full_matrices=False)
+    joined, logits = (
+        torch.cat([part, part.mean(1, keepdim=True)], 1) for part in (head.join(features), head(features))
+    )
+    centre = joined[:, -1].mean(0)
+    # Axes from each photo's mean view, so that they describe photos and not what the views do to them.
+    _, spread, axes = torch.linalg.svd(joined[:, -1] - centre, full_matrices=False)
     # Half whitened, or a few directions such as skin colour would be all that is taught.
-    embeddings = (coordinates * spread.sqrt())[:, :EMBEDDING_SIZE]
-    return Lessons(head(features).mean(1), functional.pad(embeddings, (0, EMBEDDING_SIZE - embeddings.shape[1])))
+    embeddings = (joined - centre) @ (axes.T * spread.clamp(min=1e-3).rsqrt())[:, :EMBEDDING_SIZE]
+    return Lessons(logits, functional.pad(embeddings, (0, EMBEDDING_SIZE - embeddings.shape[-1])))
 
 
 def _cross_validate(

@@ -12,7 +12,7 @@ from biteai.training.export import export_onnx
 from biteai.training.job import Job
 from biteai.training.loop import Schedule, fit
 from biteai.training.losses import ThreeLevelDistillation
-from biteai.training.networks import AttentionNet, Output
+from biteai.training.networks import AttentionNet, BothWays, Output
 from biteai.training.objective import INPUT_SIZE, MAX_VIEWS, Course, Learner, Objective
 from biteai.training.publish import publish
 from biteai.training.quantize import fix_int8, simulate_int8
@@ -40,7 +40,7 @@ def train_student(job: Job, epochs: int, expert: Path | None) -> None:
     fit(learner, course.task("student-int8", learner, imitate, **settings), schedule, job)
     fix_int8(learner.network)
 
-    file = export_onnx(learner.network, INPUT_SIZE, job.work / "student.onnx")
+    file = export_onnx(BothWays(learner.network), INPUT_SIZE, job.work / "student.onnx")
     recipe = {"epochs": epochs, "int8_epochs": schedule.epochs, "expert": bool(expert)}
     publish(job, "student", [file], job.dataset.classes, INPUT_SIZE, {"teacher": version, **recipe})
 

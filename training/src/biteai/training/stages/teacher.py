@@ -7,7 +7,7 @@ import torch
 from biteai.training.export import export_lite, export_onnx
 from biteai.training.job import Job
 from biteai.training.loop import Schedule, fit
-from biteai.training.networks import AttentionNet
+from biteai.training.networks import AttentionNet, BothWays
 from biteai.training.objective import INPUT_SIZE, MAX_VIEWS, Course, Learner, Objective
 from biteai.training.publish import publish
 
@@ -25,8 +25,8 @@ def train_teacher(job: Job, epochs: int, expert: Path | None) -> None:
     fit(learner, course.task("teacher", learner), Schedule(epochs, learning_rate=1.5e-3), job)
 
     files = [
-        export_onnx(learner.network, INPUT_SIZE, job.work / "teacher.onnx"),
-        export_lite(learner.network, INPUT_SIZE, job.work / "teacher.ptl"),
+        export_onnx(BothWays(learner.network), INPUT_SIZE, job.work / "teacher.onnx"),
+        export_lite(BothWays(learner.network), INPUT_SIZE, job.work / "teacher.ptl"),
     ]
     entry = publish(job, "teacher", files, job.dataset.classes, INPUT_SIZE, {"epochs": epochs, "expert": bool(expert)})
     torch.save(learner.state_dict(), weights_path(job, entry.version))

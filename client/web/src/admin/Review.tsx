@@ -1,0 +1,111 @@
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { className, request, requestJson, type Submission } from "../api";
+import { dateAndTime, useObjectUrl } from "../widgets";
+import type { Session } from "./main";
+
+const LABEL_KEYS = [..."1234567890"];
+const HOW_KNOWN = { saw_it: "saw it bite", clinician: "told by a clinician", guess: "a guess" };
+
+export function useKeys(actions: Record<string, () => unknown>): void {
+  useLayoutEffect(() => {
+    const press = (event: KeyboardEvent) => {
+      // A held key must not run through the queue.
+      if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+      const action = actions[event.key.toLowerCase()];
+      if (!action) return;
+      event.preventDefault();
+      action();
+    };
+    addEventListener("keydown", press);
+    return () => removeEventListener("keydown", press);
+  });
+}
+
+interface Props {
+  session: Session;
+  item: Submission;
+  onReviewed(result: Submission): void;
+}
+
+export function Review({ session: { token, settings, fail }, item, onReviewed }: Props) {
+  const [photo, setPhoto] = useState<Blob>();
+  const [shown, setShown] = useState(false);
+  // Never the model's guess: a prediction must not become a label by itself.
+  const [label, setLabel] = useState(item.label);
+  const url = useObjectUrl(photo);
+  const path = `/v1/admin/submissions/${item.id}`;
+  useEffect(
+    () =>
+      void request(`${path}/photo`, { token })
+        .then((reply) => reply.blob())
+        .then(setPhoto, fail),
+    [],
+  );
+
+  const decide = (json: object) =>
+    requestJson<Submission>(`${path}/review`, { method: "PUT", token, json }).then(onReviewed, fail);
+  const approve = () => label && decide({ decision: "approve", label });
+  const reject = () => decide({ decision: "reject" });
+  const labels = settings.classes.map(({ id }, index) => ({ id, key: LABEL_KEYS[index] }));
+  labels.push({ id: "not_skin", key: "n" });
+  const choosers = Object.fromEntries(labels.map(({ id, key }) => [key, () => setLabel(id)]));
+  useKeys({ ...choosers, s: () => setShown(!shown), a: approve, r: reject });
+
+  const suggestion = item.suggested_label && className(settings, item.suggested_label);
+  return (
+    <section class="card review" aria-label="Photo under review">
+      <button class={shown ? "photo" : "photo veiled"} onClick={() => setShown(!shown)} aria-pressed={shown}>
+        {url && <img src={url} alt="Donated photo" />}
+        <span>
+          {shown ? "Hide" : "Show"} <kbd>S</kbd>
+        </span>
+      </button>
+      <div>
+        {item.repeat && <span class="chip urgency watch">Repeat of another photo</span>}
+        {!item.consented && <span class="chip">Kept by policy, not donated</span>}
+        <dl>
+          <dt>Contributor</dt>
+          <dd>
+            {suggestion || "No suggestion"}
+            {item.how_known && ` (${HOW_KNOWN[item.how_known]})`}
+          </dd>
+          <dt>Model</dt>
+          <dd>
+            {className(settings, item.predicted)} ({item.status.replace("_", " ")})
+          </dd>
+          <dt>Region</dt>
+          <dd>{item.region ?? "Unknown"}</dd>
+          {item.reviewed_at && (
+            <>
+              <dt>Reviewed</dt>
+              <dd>
+                {item.reviewer}, {dateAndTime(item.reviewed_at)}
+              </dd>
+            </>
+          )}
+        </dl>
+        <fieldset>
+          <legend>Label</legend>
+          {labels.map(({ id, key }) => (
+            <label key={id} class="tick">
+              <input type="radio" name="label" checked={label === id} onChange={() => setLabel(id)} />
+              <span>{id === "not_skin" ? "Not skin" : className(settings, id)}</span>
+              {key && <kbd>{key.toUpperCase()}</kbd>}
+            </label>
+          ))}
+        </fieldset>
+        <div class="actions">
+          <button class="button" onClick={reject}>
+            Reject <kbd>R</kbd>
+          </button>
+          <button class="button primary" disabled={!label} onClick={approve}>
+            {item.label ? "Relabel" : "Approve"} <kbd>A</kbd>
+          </button>
+        </div>
+        <p class="small">
+          Next <kbd>J</kbd> Previous <kbd>K</kbd>
+        </p>
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,93 @@
+/** From a framed photo to a check: screened here, then classified by the server or, failing that, here. */
+import { explain, Refused, requestJson, type Prediction, type Settings } from "../api";
+import { classifyHere, screen } from "../device/models";
+import { shrink, toJpeg, type Area } from "../device/pixels";
+import { installId, randomId, recall, save, type Check } from "./saved";
+
+const GATE_PATIENCE = 30_000;
+
+export interface Gift {
+  suggested_label: string;
+  how_known: string;
+}
+
+export interface Framed {
+  /** A crop, or the whole file if the browser cannot open it. */
+  source: { image: HTMLImageElement; area: Area } | Blob;
+  gift?: Gift;
+  skipGate: boolean;
+}
+
+export class PhotoRefused extends Error {
+  constructor(
+    message: string,
+    readonly canInsist = false,
+  ) {
+    super(message);
+  }
+}
+
+export async function examine(framed: Framed, settings: Settings): Promise<Check> {
+  const check: Check = { id: randomId(), time: Date.now(), answers: {} };
+  const { source } = framed;
+  if (source instanceof Blob) return keep({ ...check, ...(await send(source, framed, check.id)) });
+
+  const canvas = shrink(source.image, source.area, settings.upload.size);
+  // If this browser cannot run the gate, the server's gate decides.
+  const gaveUp = new Promise<undefined>((resolve) => setTimeout(resolve, GATE_PATIENCE));
+  const refusal = await Promise.race([screen(canvas, settings, framed.skipGate).catch(() => undefined), gaveUp]);
+  if (refusal) throw new PhotoRefused(`${settings.texts[refusal]} Nothing was sent.`, refusal === "not_skin");
+
+  check.photo = await toJpeg(canvas);
+  const upload = framed.gift
+    ? await toJpeg(shrink(source.image, source.area, settings.upload.contribute_size))
+    : check.photo;
+  try {
+    return await keep({ ...check, ...(await send(upload, framed, check.id)) });
+  } catch (error) {
+    if (error instanceof PhotoRefused || (error instanceof Refused && error.status < 429)) throw error;
+    const reading = await classifyHere(canvas, settings).catch(() => Promise.reject(error));
+    const note = framed.gift && "The photo was not donated, because the server could not be reached.";
+    return keep({ ...check, reading: { ...reading, caveat: settings.texts.caveat }, onDevice: true, note });
+  }
+}
+
+export const describeFailure = (error: unknown): string =>
+  error instanceof PhotoRefused ? error.message : explain(error);
+
+async function send(file: Blob, { gift, skipGate }: Framed, key: string): Promise<Partial<Check>> {
+  const form = new FormData();
+  const fields = { attention: true, skip_gate: skipGate, region: recall("region"), contribute: !!gift, ...gift };
+  for (const [name, value] of Object.entries(fields)) form.set(name, String(value));
+  form.set("file", file, "photo");
+  const headers = { "X-Install-Id": installId(), "Idempotency-Key": key };
+  const post = () => requestJson<Prediction>("/v1/predictions", { form, headers, seconds: 15 + file.size / 50_000 });
+  // If only the reply was lost, a second try recovers the token that can withdraw the donation.
+  const prediction = await post().catch((error) =>
+    gift && !(error instanceof Refused) ? post() : Promise.reject(error),
+  );
+
+  // A kept photo always leaves a check behind, to withdraw it with.
+  if (!prediction.shortlist.length && !prediction.stored) {
+    throw new PhotoRefused(prediction.summary, prediction.status === "not_skin");
+  }
+  const { summary, caveat, label, shortlist, probabilities, attention, advice, stored } = prediction;
+  const kept = "The server kept this photo. You can withdraw it in History.";
+  return {
+    reading: { summary, caveat, label, shortlist, probabilities, attention },
+    advice,
+    donation: stored ? { predictionId: prediction.id, token: prediction.delete_token! } : undefined,
+    note: stored ? kept : gift && "The photo was not donated: the server is not keeping photos just now.",
+  };
+}
+
+async function keep(check: Check): Promise<Check> {
+  try {
+    await save(check);
+    return check;
+  } catch {
+    const { predictionId, token } = check.donation ?? {};
+    const key = token ? ` To have the photo erased, give the operator this: ${predictionId} ${token}` : "";
+    return { ...check, note: `This browser would not save the check to History.${key}` };
+  }
+}

@@ -1,0 +1,26 @@
+# Build from the project's root: docker build -f services/Dockerfile .
+
+FROM node:22-slim AS web
+WORKDIR /src
+COPY scripts/build-web scripts/build-web
+COPY shared/src/biteai/shared/advice.toml shared/src/biteai/shared/advice.toml
+COPY client/web client/web
+RUN bash scripts/build-web
+
+FROM python:3.12-slim AS build
+# server,postgres,torchscript adds torch, for BITEAI_RUNTIME=torchscript.
+ARG EXTRAS=server,postgres
+WORKDIR /src
+COPY . .
+COPY --from=web /src/services/src/biteai/services/web services/src/biteai/services/web
+RUN python -m venv /opt/biteai && /opt/biteai/bin/pip install --no-cache-dir --constraint constraints.txt ".[$EXTRAS]"
+
+FROM python:3.12-slim
+RUN useradd --uid 10001 --create-home biteai && install -d -o biteai -m 700 /data
+COPY --from=build /opt/biteai /opt/biteai
+ENV PATH=/opt/biteai/bin:$PATH BITEAI_DATA_DIR=/data BITEAI_HOST=0.0.0.0
+USER 10001
+EXPOSE 8000
+HEALTHCHECK --interval=5s --start-period=30s \
+    CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/readyz', timeout=3)"]
+CMD ["biteai-server", "serve"]

@@ -1,0 +1,57 @@
+import csv
+import os
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+from tests.support import pictures
+from tests.support.processes import require, serving
+from tests.support.stack import Stack
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+# Downloads stay where they are, though each test gets a cache folder of its own.
+os.environ.setdefault("HF_HOME", str(Path.home() / ".cache/huggingface"))
+os.environ.setdefault("PIP_CACHE_DIR", str(Path.home() / ".cache/pip"))
+
+
+@pytest.fixture(autouse=True)
+def own_user_directories(tmp_path_factory, monkeypatch):
+    for name in ("XDG_DATA_HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path_factory.mktemp("user")))
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = require(
+        os.environ.get("BITEAI_TEST_DATA"), "real photos: set BITEAI_TEST_DATA to the folder of photos.csv"
+    )
+    return Path(folder).absolute()
+
+
+@pytest.fixture(scope="session")
+def real_photos(real_data):
+    """Paths and labels of one split."""
+    with (real_data / "photos.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    return lambda split: [(real_data / row["path"], row["label"]) for row in rows if row["split"] == split]
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("service")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def stack():
+    with Stack() as running:
+        running.start_stores()
+        yield running
+
+
+@pytest.fixture(scope="session")
+def bite():
+    return pictures.saved(pictures.skin())

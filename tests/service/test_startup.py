@@ -1,0 +1,62 @@
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from biteai.shared.bundle import SHIPPED_BUNDLE
+from tests.support.processes import free_port, run, serving, succeed
+
+
+def assert_one_sentence(words, *arguments, env=None):
+    result = run("biteai-server", "serve", "--port", free_port(), *arguments, env=env)
+    assert result.returncode == 1
+    assert words in result.stderr
+    assert len(result.stderr.splitlines()) == 1
+
+
+def test_a_damaged_model_stops_the_start(tmp_path):
+    shutil.copytree(SHIPPED_BUNDLE, tmp_path / "bundle")
+    (tmp_path / "bundle/student.onnx").write_bytes(b"half")
+    assert_one_sentence("checksum", "--models", tmp_path / "bundle")
+
+
+def test_a_bundle_from_the_future_stops_the_start(tmp_path):
+    (tmp_path / "manifest.json").write_text(json.dumps({"format_version": 2}))
+    assert_one_sentence("newer BiteAI", "--models", tmp_path)
+
+
+def test_a_database_from_the_future_stops_the_start(tmp_path):
+    env = {"BITEAI_DATA_DIR": str(tmp_path)}
+    succeed("biteai-server", "check-store", env=env)
+    with closing(sqlite3.connect(tmp_path / "biteai.sqlite3")) as database, database:
+        database.execute("UPDATE alembic_version SET version_num = '9999'")
+    assert_one_sentence("newer BiteAI", env=env)
+
+
+@pytest.mark.parametrize("name", ["BITEAI_KEEP_UPLOADS", "BITEAI_DATABASE_URL", "BITEAI_PHOTO_STORE_URL"])
+def test_a_bad_setting_is_named(name):
+    assert_one_sentence(name, env={name: "wrong://"})
+
+
+def test_a_port_in_use_is_named(service):
+    assert_one_sentence("Cannot listen", "--port", service.base_url.port)
+
+
+def test_torchscript_runs_the_teacher_and_only_the_teacher(tmp_path, service, bite):
+    with serving(tmp_path, "--runtime", "torchscript") as lite:
+        result = lite.predict(bite, attention=True).json()
+        assert lite.predict(bite, model="student").json()["model"]["runtime"] == "onnx"
+    assert result["model"]["runtime"] == "torchscript"
+    assert result["probabilities"] == pytest.approx(service.predict(bite).json()["probabilities"], abs=0.01)
+
+
+def test_the_address_is_printed_with_a_qr_code_only_beyond_loopback(service):
+    from biteai.services.config import Config
+    from biteai.services.serve import banner
+
+    assert service.url in service.process.log()
+    assert "█" not in service.process.log()
+    assert "█" in banner(Config(host="0.0.0.0"))
+    assert "0.0.0.0" not in banner(Config(host="0.0.0.0"))

@@ -1,0 +1,114 @@
+"""Real servers and commands, as child processes on loopback."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import pytest
+
+ROOT = Path(__file__).parents[2]
+BIN = Path(sys.executable).parent
+
+
+def require(found, what):
+    """Skips where something is missing, except in CI, which must have everything."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+    return found
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def eventually(check, seconds=60):
+    deadline = time.monotonic() + seconds
+    while True:
+        with suppress(httpx.TransportError):
+            if result := check():
+                return result
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+
+
+def run(command, *arguments, env=None, stdin="", cwd=None):
+    return subprocess.run(
+        [BIN / command, *map(str, arguments)],
+        env={**os.environ, "COLUMNS": "200", **(env or {})},
+        input=stdin,
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        timeout=900,
+    )
+
+
+def succeed(command, *arguments, **options):
+    result = run(command, *arguments, **options)
+    assert result.returncode == 0, result.stderr + result.stdout
+    return result.stdout
+
+
+@contextmanager
+def background(command, env=None, **options):
+    with tempfile.NamedTemporaryFile() as log:
+        process = subprocess.Popen(
+            list(map(str, command)),
+            env={**os.environ, **(env or {})},
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+            **options,
+        )
+        process.log = lambda: Path(log.name).read_text()
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            print(process.log()[-3000:])
+
+
+class Service(httpx.Client):
+    def __init__(self, url, env=None, process=None, **options):
+        super().__init__(base_url=url, timeout=60, **options)
+        self.url, self.env, self.process = url, env, process
+
+    def predict(self, photo, headers=None, **fields):
+        return self.post("/v1/predictions", files={"file": ("photo.jpg", photo)}, data=fields, headers=headers)
+
+    def new_token(self, name="reviewer"):
+        return succeed("biteai-server", "token", "create", name, env=self.env).strip()
+
+    def wait_until_ready(self):
+        def ready():
+            assert self.process.poll() is None, self.process.log()
+            return self.get("/readyz").is_success
+
+        eventually(ready)
+
+
+@contextmanager
+def serving(data_dir, *arguments, env=None, port=None, wait=True, bin_dir=BIN):
+    port, env = port or free_port(), {"BITEAI_DATA_DIR": str(data_dir), **(env or {})}
+    command = [bin_dir / "biteai-server", "serve", "--port", port, *arguments]
+    with (
+        background(command, env, cwd=tempfile.gettempdir()) as process,
+        Service(f"http://127.0.0.1:{port}", env, process) as service,
+    ):
+        if wait:
+            service.wait_until_ready()
+        yield service
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"}

@@ -1,0 +1,66 @@
+import itertools
+from dataclasses import replace
+
+import pytest
+import torch
+
+from biteai.shared.runtimes import load_onnx
+from biteai.training.data import Dataset
+from biteai.training.export import export_onnx
+from biteai.training.job import Job
+from biteai.training.loop import Schedule, fit
+from biteai.training.networks import AttentionNet, BothWays
+from biteai.training.objective import TRAINING_SIZE, Course, Learner, Objective
+from biteai.training.quantize import fix_int8, simulate_int8
+
+
+@pytest.fixture
+def job(made_up_data, tmp_path):
+    return Job(Dataset.read([made_up_data]), tmp_path / "bundle", tmp_path / "work", pretrained=False)
+
+
+def new_run(job):
+    torch.manual_seed(0)
+    learner = Learner(AttentionNet(2, pretrained=False).as_student())
+    return learner, Course(job, Objective(), None, views=3).task("run", learner)
+
+
+def test_an_interrupted_run_ends_where_an_unbroken_one_does(job, tmp_path):
+    unbroken, task = new_run(job)
+    fit(unbroken, task, Schedule(3, 1e-3), replace(job, work=tmp_path / "other"))
+
+    def counted(task, stop_at=None):
+        def loss(batch):
+            if next(steps) == stop_at:
+                raise KeyboardInterrupt
+            return task.loss(batch)
+
+        return replace(task, loss=loss)
+
+    steps = itertools.count()
+    broken, task = new_run(job)
+    with pytest.raises(KeyboardInterrupt):
+        fit(broken, counted(task, stop_at=2), Schedule(3, 1e-3), job)
+    resumed, task = new_run(job)
+    fit(resumed, counted(task), Schedule(3, 1e-3), job)
+    assert next(steps) == 4
+    torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict())
+
+
+def test_int8_training_freezes_batch_norm_and_exports_what_it_simulated(job, tmp_path):
+    learner, task = new_run(job)
+    fit(learner, task, Schedule(8, 1e-3), job)
+    simulate_int8(learner.network)
+    before = {name: value.clone() for name, value in learner.state_dict().items()}
+    fit(learner, task, Schedule(2, 1e-3, freeze_batch_norm=True), job)
+    moved = {name for name, value in learner.state_dict().items() if not torch.equal(value, before[name])}
+    assert any("log_scale" in name for name in moved)
+    assert not any("running_" in name for name in moved)
+
+    pixels = next(task.views.plain())[:3]
+    simulated = BothWays(learner.network)(pixels)
+    fix_int8(learner.network)
+    path = export_onnx(BothWays(learner.network), TRAINING_SIZE, tmp_path / "student.onnx")
+    for exported, expected in zip(load_onnx(path)(pixels.numpy()), simulated, strict=True):
+        assert exported == pytest.approx(expected.detach().numpy(), abs=1e-4)
+    assert path.stat().st_size < 0.992 * 2**20

@@ -1,0 +1,74 @@
+"""Every stage through its command, on made-up photos and with no download."""
+
+import json
+import string
+
+import pytest
+import torch
+import transformers
+from tokenizers import Tokenizer, models, pre_tokenizers
+
+from biteai.client import Client
+from tests.support.pictures import saved, skin
+from tests.support.processes import run, serving, succeed
+
+
+@pytest.fixture
+def train(made_up_data, tmp_path):
+    def stage(name, *more, out="bundle"):
+        return succeed("biteai-train", name, "--data", made_up_data, "--out", out, *more, cwd=tmp_path)
+
+    return stage
+
+
+@pytest.fixture
+def tiny_backbones(tmp_path):
+    torch.manual_seed(0)
+    size = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    config = transformers.SiglipConfig(text_config=size, vision_config=size | {"image_size": 32})
+    transformers.SiglipModel(config).save_pretrained(tmp_path / "siglip")
+    tokenizer = Tokenizer(models.BPE({letter: n for n, letter in enumerate("_" + string.ascii_lowercase)}, []))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="_").save_pretrained(tmp_path / "siglip")
+    transformers.Dinov2Model(transformers.Dinov2Config(**size)).save_pretrained(tmp_path / "dinov2")
+    return ["--backbone", tmp_path / "siglip", "--backbone", tmp_path / "dinov2"]
+
+
+def test_from_expert_to_student_and_report(train, tiny_backbones, tmp_path):
+    train("expert", *tiny_backbones, out="expert")
+    with serving(tmp_path / "data", "--models", tmp_path / "expert") as server:
+        result = server.predict(saved(skin(99, bites=1, radius=0.2)), attention=True).json()
+    assert (result["model"]["name"], result["shortlist"][0], result["attention"]) == ("expert", "ticks", None)
+
+    for stage in ("teacher", "student"):
+        train(stage, "--expert", "expert", "--epochs", 2, "--no-pretrained")
+    assert "top1" in train("evaluate", "--record")
+    report = json.loads((tmp_path / "runs/report/report.json").read_text())
+    assert report["scores"]["student"]["test"]["figures"]["top1"]["of"] == 8
+    assert report["scores"]["teacher"]["test"]["figures"]["confident"]["value"] == 0
+    assert "data:image/png" in (tmp_path / "runs/report/report.html").read_text()
+
+
+def test_the_loop_from_donation_to_new_model(train, tmp_path, bite):
+    with serving(tmp_path / "data") as server, Client(server.url, reviewer_token=server.new_token()) as client:
+        for seed in range(6):
+            before = client.classify(skin(seed + 100), contribute=True)
+            client.review(before.id, "approve", "fleas")
+        succeed("biteai-server", "export", tmp_path / "export", env=server.env)
+    for stage in ("gate", "teacher"):
+        train(stage, "--data", tmp_path / "export/photos.csv", "--epochs", 1, "--no-pretrained")
+    trained = {model["name"]: model for model in json.loads((tmp_path / "bundle/manifest.json").read_text())["models"]}
+
+    with serving(tmp_path / "data", "--models", tmp_path / "bundle") as server, Client(server.url) as client:
+        after = client.classify(bite, skip_gate=True)
+        # The client fetched the new gate, and so judges as the server does.
+        assert client.classify(bite).status == server.predict(bite).json()["status"]
+    assert after.model.version == trained["teacher"]["version"] != before.model.version
+    assert set(after.probabilities) == {"fleas", "midges", "ticks"}
+    assert after.status == "uncertain" and after.advice.first_aid
+
+
+def test_a_student_without_a_teacher_says_so(made_up_data, tmp_path):
+    result = run("biteai-train", "student", "--data", made_up_data, "--out", tmp_path, cwd=tmp_path)
+    assert result.returncode == 1
+    assert "run `biteai-train teacher`" in result.stderr
