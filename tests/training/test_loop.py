@@ -22,7 +22,7 @@ def job(made_up_data, tmp_path):
 def new_run(job):
     torch.manual_seed(0)
     learner = Learner(AttentionNet(2, pretrained=False).as_student())
-    return learner, Course(job, Objective(), None, views=3).task("run", learner)
+    return learner, Course(job, Objective(), None).task("run", learner)
 
 
 def test_an_interrupted_run_ends_where_an_unbroken_one_does(job, tmp_path):

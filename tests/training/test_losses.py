@@ -5,7 +5,13 @@ import math
 import pytest
 import torch
 
-from biteai.training.losses import ThreeLevelDistillation, attention_entropy, label_loss, logit_distillation
+from biteai.training.losses import (
+    ThreeLevelDistillation,
+    attention_drift,
+    attention_entropy,
+    label_loss,
+    logit_distillation,
+)
 from biteai.training.networks import Output
 from biteai.training.quantize import fake_quantize
 
@@ -24,14 +30,19 @@ def test_attention_entropy_is_zero_when_focused_and_log_cells_when_even():
     assert attention_entropy(torch.tensor([[[1.0, 0], [0, 0]]])).item() == pytest.approx(0, abs=1e-6)
 
 
+def test_attention_drift_is_the_divergence_from_feature_energy():
+    features = torch.tensor([[[[math.sqrt(3), -1.0]]]])
+    assert attention_drift(torch.tensor([[[0.5, 0.5]]]), features).item() == pytest.approx(DIVERGENCE)
+
+
 def test_logit_distillation_runs_from_teacher_to_student():
     loss = logit_distillation(torch.zeros(1, 2), torch.tensor([[2 * LOG3, 0]]), temperature=2)
     assert loss.item() == pytest.approx(4 * DIVERGENCE, rel=1e-5)
 
 
 def test_three_levels_are_weighted_and_summed():
-    student = Output(torch.zeros(1, 2), torch.tensor([[[0.5, 0.5]]]), torch.tensor([[1.0, 2.0]]))
-    teacher = Output(torch.tensor([[LOG3, 0]]), torch.tensor([[[1.0, 0.0]]]), torch.tensor([[1.0, 4.0]]))
+    student = Output(torch.zeros(1, 2), torch.tensor([[[0.5, 0.5]]]), torch.tensor([[1.0, 2.0]]), None)
+    teacher = Output(torch.tensor([[LOG3, 0]]), torch.tensor([[[1.0, 0.0]]]), torch.tensor([[1.0, 4.0]]), None)
     loss = ThreeLevelDistillation(logits=2, attention=3, descriptor=5, temperature=1)(student, teacher)
     assert loss.item() == pytest.approx(2 * DIVERGENCE + 3 * 0.25 + 5 * 2)
 

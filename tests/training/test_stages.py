@@ -40,8 +40,9 @@ def test_from_expert_to_student_and_report(train, tiny_backbones, tmp_path):
         result = server.predict(saved(skin(99, bites=1, radius=0.2)), attention=True).json()
     assert (result["model"]["name"], result["shortlist"][0], result["attention"]) == ("expert", "ticks", None)
 
-    for stage in ("teacher", "student"):
-        train(stage, "--expert", "expert", "--epochs", 2, "--no-pretrained")
+    quick = ["--expert", "expert", "--epochs", 2, "--no-pretrained"]
+    train("teacher", *quick, "--runs", 2)
+    train("student", *quick)
     assert "top1" in train("evaluate", "--record")
     report = json.loads((tmp_path / "runs/report/report.json").read_text())
     assert report["scores"]["student"]["test"]["figures"]["top1"]["of"] == 8

@@ -4,7 +4,8 @@ One temperature, one threshold and one shortlist mass serve all classes. `outsid
 and users' photos are not, so nothing is fitted per class.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -26,10 +27,10 @@ MIN_OUTSIDE_PHOTOGRAPHS = 50
 MIN_PHOTOGRAPHS_OF_A_CLASS = 30
 # Each aim leaves a margin over what docs/model-card.md promises.
 AIM_RIGHT = 0.82
-AIM_CONFIDENT = {"outside": 0.13, "validation": 0.29}
+AIM_CONFIDENT = {"outside": 0.13, "validation": 0.3}
 AIM_SHORTLISTED = {"outside": 0.87, "validation": 0.94}
 MIN_CONFIDENT_PHOTOS = 8
-MAX_SERIOUS = 0.15
+MAX_SERIOUS = 0.1
 AIM_STOPPED = 0.99
 
 
@@ -64,23 +65,23 @@ def fit_verdict(entry: ModelEntry, seen: Sequence[Observation], never_confident:
     splits = {name: [item for item in seen if item.photo.split == name] for name in AIM_SHORTLISTED}
     splits = {name: items for name, items in splits.items() if items}
 
+    def meets(aims: dict[str, float], holds: Callable[[Observation], bool]) -> bool:
+        return all(
+            np.average([holds(item) for item in items], weights=_weights(items)) >= aims[name]
+            for name, items in splits.items()
+        )
+
     def earns_confidence(threshold: float) -> bool:
         trial.threshold = threshold
         return all(_is_right_enough(items, trial) for items in splits.values())
 
     def is_still_useful(threshold: float) -> bool:
         trial.threshold = threshold
-        return all(
-            np.mean([item.verdict(trial).label is not None for item in items]) >= AIM_CONFIDENT[name]
-            for name, items in splits.items()
-        )
+        return meets(AIM_CONFIDENT, lambda item: item.verdict(trial).label is not None)
 
     def holds_truth(mass: float) -> bool:
         calibration.shortlist_mass = mass
-        return all(
-            np.mean([item.photo.label in item.verdict(trial).shortlist for item in items]) >= AIM_SHORTLISTED[name]
-            for name, items in splits.items()
-        )
+        return meets(AIM_SHORTLISTED, lambda item: item.photo.label in item.verdict(trial).shortlist)
 
     # As cautious as still leaves it useful, and more so until it is right often enough, if ever.
     useful = max(filter(is_still_useful, _hundredths(0.6, 0.9)), default=0.6)
@@ -89,6 +90,12 @@ def fit_verdict(entry: ModelEntry, seen: Sequence[Observation], never_confident:
     trial.threshold = threshold or 1.0
     calibration.shortlist_mass = next(filter(holds_truth, _hundredths(0.7, 0.95)), 0.95)
     return trial
+
+
+def _weights(seen: Sequence[Observation]) -> list[float]:
+    """Validation counts each class alike. `outside` cannot: some of its classes have one photo."""
+    sizes = Counter(item.photo.label for item in seen)
+    return [1 if item.photo.split == "outside" else 1 / sizes[item.photo.label] for item in seen]
 
 
 def _is_right_enough(seen: Sequence[Observation], entry: ModelEntry) -> bool:

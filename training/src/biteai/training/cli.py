@@ -41,7 +41,8 @@ def teacher(
     out: Out,
     work: Work = WORK,
     expert: Expert = None,
-    epochs: Epochs = 100,
+    epochs: Epochs = 25,
+    runs: Annotated[int, Option(min=1, help="Train this many, then distil their average into one.")] = 1,
     seed: Seed = 0,
     pretrained: Pretrained = True,
 ) -> None:
@@ -49,7 +50,7 @@ def teacher(
     with _stage("teacher", data, out, work, seed, pretrained) as job:
         from biteai.training.stages.teacher import train_teacher
 
-        train_teacher(job, epochs, expert)
+        train_teacher(job, epochs, expert, runs)
 
 
 @app.command()

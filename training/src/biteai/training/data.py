@@ -146,14 +146,14 @@ def _refuse_leaks(photos: list[Photo]) -> None:
 
 
 def _carve_validation(photos: list[Photo]) -> list[Photo]:
-    """By a hash of the group, so that adding photos never moves one between training and validation."""
+    """By a hash of the group, so that adding photos does not reshuffle the others."""
     if any(photo.split == "validation" for photo in photos):
         return photos
-    held_out = {
-        photo.group
-        for photo in photos
-        if photo.split == "train" and zlib.crc32(photo.group.encode()) % 100 < VALIDATION_SHARE * 100
-    }
+    groups = {(photo.label, photo.group) for photo in photos if photo.split == "train"}
+    sizes = Counter(label for label, _ in groups)
+    held_out = {group for _, group in groups if zlib.crc32(group.encode()) % 100 < VALIDATION_SHARE * 100}
+    # A class of a few photographs has none to spare.
+    held_out -= {group for label, group in groups if sizes[label] * VALIDATION_SHARE < 1}
     return [
         replace(photo, split="validation") if photo.group in held_out and photo.split == "train" else photo
         for photo in photos

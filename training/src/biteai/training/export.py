@@ -39,7 +39,8 @@ def export_onnx(network: nn.Module, size: int, path: Path) -> Path:
     example = torch.zeros(2, size, size, 3, dtype=torch.uint8)
     with torch.no_grad():
         outputs = ["logits", "attention"][: len(served(example))]
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for chatty in ("torch.onnx", "onnxscript"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             served,

@@ -18,6 +18,15 @@ def attention_entropy(attention: Tensor) -> Tensor:
     return -(attention * (attention + 1e-8).log()).sum((1, 2)).mean()
 
 
+def attention_drift(attention: Tensor, features: Tensor) -> Tensor:
+    """Not in the paper: how far attention is from where the features are strongest.
+
+    Left to itself, attention settles on the quiet background, and its map then misleads whoever sees it.
+    """
+    energy = functional.normalize(features.detach().square().sum(1).flatten(1), p=1)
+    return functional.kl_div((attention.flatten(1) + 1e-8).log(), energy, reduction="batchmean")
+
+
 def logit_distillation(student: Tensor, teacher: Tensor, temperature: float) -> Tensor:
     softened = (student / temperature).log_softmax(1), (teacher / temperature).log_softmax(1)
     return temperature**2 * functional.kl_div(*softened, reduction="batchmean", log_target=True)

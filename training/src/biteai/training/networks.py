@@ -17,6 +17,7 @@ class Output(NamedTuple):
     logits: Tensor
     attention: Tensor
     descriptor: Tensor
+    features: Tensor
 
 
 class Trunk(nn.Module):
@@ -95,7 +96,7 @@ class AttentionNet(nn.Module):
         scores = self.attend(features)
         attention = scores.flatten(1).softmax(1).view_as(scores)
         descriptor = torch.cat([features.mean((2, 3)), (features * attention).sum((2, 3))], dim=1)
-        return Output(self.head(descriptor), attention[:, 0], descriptor)
+        return Output(self.head(descriptor), attention[:, 0], descriptor, features)
 
     def as_student(self) -> Self:
         """A copy without the last depthwise-separable block, which holds over a quarter of the weights."""

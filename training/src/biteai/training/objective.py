@@ -15,14 +15,14 @@ from biteai.training.data import FITTED_SPLITS, balancing_weights, soft_labels
 from biteai.training.job import Job
 from biteai.training.lessons import Lessons
 from biteai.training.loop import Task
-from biteai.training.losses import attention_entropy, label_loss, logit_distillation
+from biteai.training.losses import attention_drift, attention_entropy, label_loss, logit_distillation
 from biteai.training.networks import AttentionNet, Output
 
 TRAINING_SIZE = 192
 # Training views are crops, so a whole photo needs more pixels to show a bite at the same scale.
 INPUT_SIZE = 224
 EMBEDDING_SIZE = 192
-MAX_VIEWS = 40
+VIEWS = 12
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,16 @@ class Objective:
     labels: float = 0.5
     smoothing: float = 0.1
     entropy: float = 0.01
-    mixup: float = 0.4
+    drift: float = 0.5
+    mixup: float = 0.2
     expert_logits: float = 1.0
     expert_temperature: float = 2.0
     expert_embedding: float = 4.0
+
+
+# For a network that imitates others. They answer for any mixture of views, and the labels and lessons only for
+# photos already learned: leaning on those again would teach the photos by heart.
+IMITATION = Objective(labels=0.1, entropy=0, drift=0, mixup=0.4, expert_logits=0.2, expert_embedding=0.5)
 
 
 class Learner(nn.Module):
@@ -48,14 +54,14 @@ class Learner(nn.Module):
 class Course:
     """The photos and targets of one run."""
 
-    def __init__(self, job: Job, objective: Objective, expert: Path | None, views: int) -> None:
+    def __init__(self, job: Job, objective: Objective, expert: Path | None) -> None:
         classes = job.dataset.classes
         photos = job.dataset.skin(*FITTED_SPLITS) if expert else job.dataset.skin("train")
         self.job, self.objective = job, objective
         self.lessons = Lessons.load(expert, photos, classes, job.device) if expert else None
         self.labels = torch.from_numpy(soft_labels(photos, classes)).to(job.device)
         self.weights = balancing_weights(photos)
-        self.views = ViewBank(photos, TRAINING_SIZE, views, job.work)
+        self.views = ViewBank(photos, TRAINING_SIZE, VIEWS, job.work)
         self.held_out = {
             split: (ViewBank(held, INPUT_SIZE, 1, job.work), torch.tensor([classes.index(p.label) for p in held]))
             for split in ("validation", "outside")
@@ -69,6 +75,7 @@ class Course:
             pixels, shares = self._mix(batch)
             output = learner.network(pixels)
             total = self.objective.entropy * attention_entropy(output.attention)
+            total = total + self.objective.drift * attention_drift(output.attention, output.features)
             for share, source in shares:
                 total = total + share * self._target_loss(learner, output, source)
             return total + extra(pixels, output) if extra else total

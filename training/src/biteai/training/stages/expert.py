@@ -13,12 +13,12 @@ from biteai.training.export import export_onnx
 from biteai.training.foundation import INPUT_SIZE, Backbone, Embedder, TextPrior, image_features
 from biteai.training.job import Job
 from biteai.training.lessons import Lessons
-from biteai.training.objective import EMBEDDING_SIZE
+from biteai.training.objective import EMBEDDING_SIZE, VIEWS
 from biteai.training.progress import say
 from biteai.training.publish import publish
 
 BACKBONES = (
-    Backbone("google/siglip2-base-patch16-224", 224, views=12),
+    Backbone("google/siglip2-base-patch16-224", 224, views=VIEWS),
     Backbone("google/siglip2-large-patch16-256", 256, views=1, halve=True),
     Backbone("facebook/dinov2-base", 168, views=1, halve=True),
 )

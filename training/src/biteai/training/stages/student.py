@@ -13,7 +13,7 @@ from biteai.training.job import Job
 from biteai.training.loop import Schedule, fit
 from biteai.training.losses import ThreeLevelDistillation
 from biteai.training.networks import AttentionNet, BothWays, Output
-from biteai.training.objective import INPUT_SIZE, MAX_VIEWS, Course, Learner, Objective
+from biteai.training.objective import IMITATION, INPUT_SIZE, Course, Learner
 from biteai.training.publish import publish
 from biteai.training.quantize import fix_int8, simulate_int8
 from biteai.training.stages.teacher import weights_path
@@ -23,17 +23,22 @@ def train_student(job: Job, epochs: int, expert: Path | None) -> None:
     learner, version = _load_teacher(job)
     teacher = learner.network.to(job.device).eval()
     learner.network = teacher.as_student()
-    learner.network.trunk.freeze(3 if job.pretrained else 0)
-    course = Course(job, Objective(), expert, min(epochs + 1, MAX_VIEWS))
-    distillation = ThreeLevelDistillation()
+    learner.network.trunk.freeze(5 if job.pretrained else 0)
+    course = Course(job, IMITATION, expert)
+    distillation = ThreeLevelDistillation(logits=8, attention=200, descriptor=8)
 
     def imitate(pixels: Tensor, output: Output) -> Tensor:
         with torch.no_grad():
             target = teacher(pixels)
         return distillation(output, target)
 
-    settings = {"teacher": version, "distillation": asdict(distillation), "distillation_epochs": epochs}
-    fit(learner, course.task("student", learner, imitate, **settings), Schedule(epochs, learning_rate=8e-4), job)
+    settings = {
+        "teacher": version,
+        "distillation": asdict(distillation),
+        "frozen": learner.network.trunk.frozen_stages,
+        "distillation_epochs": epochs,
+    }
+    fit(learner, course.task("student", learner, imitate, **settings), Schedule(epochs, learning_rate=2e-3), job)
 
     simulate_int8(learner.network)
     schedule = Schedule(max(1, epochs // 10), learning_rate=3e-5, weight_decay=0, freeze_batch_norm=True)
