@@ -9,9 +9,11 @@ from biteai.training.data import Dataset
 from biteai.training.export import export_onnx
 from biteai.training.job import Job
 from biteai.training.loop import Schedule, fit
-from biteai.training.networks import AttentionNet, BothWays
-from biteai.training.objective import TRAINING_SIZE, Course, Learner, Objective
+from biteai.training.networks import AttentionNet, BothWays, Trunk
+from biteai.training.objective import Course, Feed, Learner, Objective
 from biteai.training.quantize import fix_int8, simulate_int8
+
+FEED = Feed(training_size=96, input_size=96, views=4, both_ways=True)
 
 
 @pytest.fixture
@@ -19,10 +21,11 @@ def job(made_up_data, tmp_path):
     return Job(Dataset.read([made_up_data]), tmp_path / "bundle", tmp_path / "work", pretrained=False)
 
 
-def new_run(job):
+def new_run(job, as_in_the_paper=False):
     torch.manual_seed(0)
-    learner = Learner(AttentionNet(2, pretrained=False).as_student())
-    return learner, Course(job, Objective(), None).task("run", learner)
+    ours = AttentionNet.teacher(2, pretrained=False).as_student()
+    learner = Learner(AttentionNet(Trunk.separable(), 2) if as_in_the_paper else ours)
+    return learner, Course(job, FEED, Objective(), None).task("run", learner)
 
 
 def test_an_interrupted_run_ends_where_an_unbroken_one_does(job, tmp_path):
@@ -47,10 +50,11 @@ def test_an_interrupted_run_ends_where_an_unbroken_one_does(job, tmp_path):
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict())
 
 
-def test_int8_training_freezes_batch_norm_and_exports_what_it_simulated(job, tmp_path):
-    learner, task = new_run(job)
+@pytest.mark.parametrize("as_in_the_paper", [False, True])
+def test_int8_training_freezes_batch_norm_and_exports_what_it_simulated(job, tmp_path, as_in_the_paper):
+    learner, task = new_run(job, as_in_the_paper)
     fit(learner, task, Schedule(8, 1e-3), job)
-    simulate_int8(learner.network)
+    simulate_int8(learner.network, per_layer=as_in_the_paper)
     before = {name: value.clone() for name, value in learner.state_dict().items()}
     fit(learner, task, Schedule(2, 1e-3, freeze_batch_norm=True), job)
     moved = {name for name, value in learner.state_dict().items() if not torch.equal(value, before[name])}
@@ -60,7 +64,7 @@ def test_int8_training_freezes_batch_norm_and_exports_what_it_simulated(job, tmp
     pixels = next(task.views.plain())[:3]
     simulated = BothWays(learner.network)(pixels)
     fix_int8(learner.network)
-    path = export_onnx(BothWays(learner.network), TRAINING_SIZE, tmp_path / "student.onnx")
+    path = export_onnx(BothWays(learner.network), FEED.training_size, tmp_path / "student.onnx")
     for exported, expected in zip(load_onnx(path)(pixels.numpy()), simulated, strict=True):
         assert exported == pytest.approx(expected.detach().numpy(), abs=1e-4)
     assert path.stat().st_size < 0.992 * 2**20

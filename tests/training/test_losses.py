@@ -5,6 +5,7 @@ import math
 import pytest
 import torch
 
+from biteai.training.factorize import low_rank
 from biteai.training.losses import (
     ThreeLevelDistillation,
     attention_drift,
@@ -54,3 +55,19 @@ def test_the_fake_quantiser_and_its_gradients():
     assert rounded.tolist() == pytest.approx([0.3, -0.1, 12.7])
     assert weight.grad.tolist() == pytest.approx([1, 1, 0])
     assert scale.grad.item() == pytest.approx((3 - 2.6) + (-1 + 1.4) + 127)
+
+
+@pytest.mark.parametrize("convolution", [False, True])
+def test_factorisation_keeps_the_largest_singular_values(convolution):
+    # A scaled permutation, whose singular values are its entries. 16 and 9 are 25/26 of their squares.
+    weight = torch.zeros(6, 6)
+    weight[0, 2], weight[3, 1], weight[5, 0] = 4, -3, 1
+    layer = torch.nn.Conv2d(6, 6, 1) if convolution else torch.nn.Linear(6, 6)
+    layer.load_state_dict({"weight": weight.view_as(layer.weight), "bias": torch.full((6,), 0.5)})
+    inputs = torch.tensor([[1.0, 2, 3, 4, 5, 6]])
+
+    thin = low_rank(layer, energy=0.9)
+    assert [part.weight.shape[:2] for part in thin] == [(2, 6), (6, 2)]
+    outputs = thin(inputs[..., None, None] if convolution else inputs)
+    assert outputs.flatten().tolist() == pytest.approx([12.5, 0.5, 0.5, -5.5, 0.5, 0.5], abs=1e-5)
+    assert low_rank(layer, energy=0.99) is layer

@@ -1,6 +1,7 @@
 """Every stage through its command, on made-up photos and with no download."""
 
 import json
+import shutil
 import string
 
 import pytest
@@ -9,6 +10,8 @@ import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from biteai.client import Client
+from biteai.training.data import Dataset
+from biteai.training.reproduce import PUBLISHED
 from tests.support.pictures import saved, skin
 from tests.support.processes import run, serving, succeed
 
@@ -73,3 +76,37 @@ def test_a_student_without_a_teacher_says_so(made_up_data, tmp_path):
     result = run("biteai-train", "student", "--data", made_up_data, "--out", tmp_path, cwd=tmp_path)
     assert result.returncode == 1
     assert "run `biteai-train teacher`" in result.stderr
+
+
+@pytest.fixture
+def archive(made_up_data, tmp_path):
+    for photo in Dataset.read([made_up_data]).skin("train", "test"):
+        folder = tmp_path / "archive" / f"{photo.split}ing" / photo.label
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copy(photo.path, folder)
+    return tmp_path / "archive"
+
+
+def test_all_goes_from_folders_to_a_bundle_and_skips_what_is_finished(archive, tmp_path):
+    command = ["all", archive, "--out", "bundle", "--short", "--epochs", 1, "--no-pretrained"]
+    succeed("biteai-train", *command, cwd=tmp_path)
+    assert {"report.html", "attention-student.jpg"} <= {path.name for path in (tmp_path / "bundle/report").iterdir()}
+    (tmp_path / "bundle/student.onnx").unlink()
+    again = run("biteai-train", *command, cwd=tmp_path).stderr
+    assert "teacher: finished already" in again and "student: finished already" not in again
+    assert (tmp_path / "bundle/student.onnx").exists()
+
+
+def test_both_papers_are_reproduced_and_their_models_served(archive, tiny_backbones, tmp_path, bite):
+    quick = ["--short", "--epochs", 1, "--no-pretrained", "--balance", 14, *tiny_backbones]
+    tables = succeed("biteai-train", "reproduce", archive, "--out", "papers", *quick, cwd=tmp_path)
+    rows = {cells[1]: cells[2:] for line in tables.splitlines() if len(cells := line.replace(" ", "").split("|")) > 1}
+    assert all("%" in rows[name][1] for name in PUBLISHED)
+    assert rows["teacher"][0] == "93.75" and all("%" in cell for cell in rows["teacher"][1:4])
+
+    bundle = tmp_path / "papers/leak-free/bundle"
+    assert (bundle / "svd.onnx").stat().st_size < (bundle / "teacher.onnx").stat().st_size
+    with serving(tmp_path / "data", "--models", bundle) as server:
+        for name in ("svd", "ensemble", "student"):
+            result = server.predict(bite, model=name).json()
+            assert (result["model"]["name"], result["status"]) == (name, "uncertain")

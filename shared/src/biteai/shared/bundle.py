@@ -13,6 +13,7 @@ SHIPPED_BUNDLE = Path(__file__).parent / "models"
 MANIFEST = "manifest.json"
 GATE = "gate"
 GATE_CLASSES = ["not_skin", "skin"]
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 FileFormat = Literal["onnx", "ptl"]
@@ -22,8 +23,8 @@ class Preprocessing(BaseModel):
     size: tuple[PositiveInt, PositiveInt] = Field(description="Width and height of the model's input.")
     resize: Literal["stretch"] = "stretch"
     filter: Literal["bilinear"] = "bilinear"
-    mean: tuple[float, float, float] = (0.485, 0.456, 0.406)
-    std: tuple[float, float, float] = (0.229, 0.224, 0.225)
+    mean: tuple[float, float, float] = IMAGENET_MEAN
+    std: tuple[float, float, float] = IMAGENET_STD
     normalized_in_model: Literal[True] = True
 
 
@@ -107,7 +108,7 @@ class Bundle:
         entries = [entry for entry in self.manifest.models if entry.name != GATE]
         if not entries:
             raise SetupError(f"The bundle in {self.folder} has only a gate. Add a model with `biteai-train teacher`.")
-        return sorted(entries, key=lambda entry: entry.name != "teacher")
+        return sorted(entries, key=lambda entry: (entry.name != "teacher", entry.name != "ensemble"))
 
     def find(self, name: str) -> ModelEntry | None:
         return next((entry for entry in self.manifest.models if entry.name == name), None)

@@ -34,10 +34,15 @@ MAX_SERIOUS = 0.1
 AIM_STOPPED = 0.99
 
 
-def calibrate_model(folder: Path, name: str, dataset: Dataset) -> None:
-    bundle = Bundle.open(folder)
-    if name == GATE:
-        return _calibrate_gate(bundle, dataset)
+def calibrate_models(folder: Path, names: Sequence[str], dataset: Dataset) -> None:
+    for name in names:
+        if name == GATE:
+            _calibrate_gate(Bundle.open(folder), dataset)
+        else:
+            _calibrate_classifier(Bundle.open(folder), name, dataset)
+
+
+def _calibrate_classifier(bundle: Bundle, name: str, dataset: Dataset) -> None:
     pipeline = Pipeline(bundle)
     model, entry = pipeline.model(name), next(entry for entry in bundle.classifiers if entry.name == name)
     photos = [photo for photo in dataset.split(*AIM_SHORTLISTED) if photo.label in entry.classes]
@@ -49,7 +54,7 @@ def calibrate_model(folder: Path, name: str, dataset: Dataset) -> None:
     seen, unnameable = observe(pipeline.gate, model, photos), _unnameable(dataset, entry.classes)
     fitted = fit_verdict(entry, seen, unnameable)
     fitted.scores = {OUT_OF_FOLD: _out_of_fold(entry, seen, unnameable)}
-    save_entry(folder, fitted)
+    save_entry(bundle.folder, fitted)
     return say(f"{name}: threshold {fitted.threshold}, {fitted.calibration}")
 
 

@@ -2,6 +2,8 @@
 
 import csv
 import hashlib
+import re
+import unicodedata
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -22,6 +24,8 @@ VALIDATION_SHARE = 0.1
 FITTED_SPLITS = ("train", "unlabelled")
 # The twins repeat test photos on purpose, and nothing is fitted on them.
 TWIN = "twin"
+# The source of the altered copies that `prepare` balances classes with.
+AUGMENTED = "augmented"
 
 
 @dataclass(frozen=True)
@@ -72,13 +76,26 @@ class Dataset:
         names = {photo.split for photo in self.photos}
         return sorted(name for name in names if name == "outside" or name.startswith("test")) or ["validation"]
 
+    def originals(self) -> "Dataset":
+        """For stages that make views of their own."""
+        return Dataset([photo for photo in self.photos if photo.source != AUGMENTED or photo.split != "train"])
+
     def summary(self) -> dict[str, int]:
         return dict(Counter(photo.split for photo in self.split(*FITTED_SPLITS, "validation")))
+
+
+def class_id(name: str) -> str:
+    """`Bed Bugs` and `bed-bugs` are both `bed_bugs`."""
+    return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", name).lower()))
 
 
 def fingerprint(photos: Iterable[Photo]) -> str:
     text = "".join(f"{photo.digest},{photo.label},{photo.group},{photo.split}\n" for photo in photos)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def own_labels(photos: Sequence[Photo], classes: list[str]) -> NDArray[np.float32]:
+    return np.array([[photo.label == label for label in classes] for photo in photos], np.float32)
 
 
 def soft_labels(photos: Sequence[Photo], classes: list[str]) -> NDArray[np.float32]:
@@ -122,7 +139,7 @@ def _read_rows(file: Path) -> list[Photo]:
             continue
         row = defaultdict(str, zip(header, (cell.strip() for cell in cells), strict=False))
         path = file.parent / row["path"].replace("\\", "/")
-        label, split = "_".join(row["label"].lower().split()), row["split"].lower()
+        label, split = class_id(row["label"]), row["split"].lower()
         if not path.is_file():
             raise SetupError(f"{file}, line {reader.line_num}: there is no file {path}.")
         if not split or (not label and split != "unlabelled"):

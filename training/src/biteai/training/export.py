@@ -30,7 +30,7 @@ class _Served(nn.Module):
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
         output = self.net(pixels)
-        return output if isinstance(output, tuple) else (output,)
+        return output[:2] if isinstance(output, tuple) else (output,)
 
 
 def export_onnx(network: nn.Module, size: int, path: Path) -> Path:

@@ -12,6 +12,8 @@ from torch.nn import functional
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from biteai.training.data import Photo
+from biteai.training.job import Job
+from biteai.training.networks import Normalize
 from biteai.training.progress import say, track
 from biteai.training.views import VIEWS_VERSION, views_of
 
@@ -56,21 +58,16 @@ class Backbone:
 class Embedder(nn.Module):
     """From uint8 pixels to a unit feature vector. The cache and the exported expert both go through this."""
 
-    mean: Tensor
-    std: Tensor
-
     def __init__(self, backbone: Backbone) -> None:
         super().__init__()
         self.backbone = backbone
         model = AutoModel.from_pretrained(backbone.name)
         self.vision = getattr(model, "vision_model", model)
-        mean, std = ((0.5,) * 3, (0.5,) * 3) if backbone.has_text else ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
-        self.register_buffer("mean", torch.tensor(mean).view(1, 3, 1, 1) * 255)
-        self.register_buffer("std", torch.tensor(std).view(1, 3, 1, 1) * 255)
+        self.normalize = Normalize((0.5,) * 3, (0.5,) * 3) if backbone.has_text else Normalize()
         self.eval()
 
     def forward(self, pixels: Tensor) -> Tensor:
-        images = (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.std
+        images = self.normalize(pixels)
         if self.backbone.halve:
             images = functional.avg_pool2d(images, 2)
         images = functional.interpolate(images, self.backbone.size, mode="bilinear")
@@ -78,9 +75,9 @@ class Embedder(nn.Module):
         return functional.normalize(features.float(), dim=1)
 
 
-def image_features(backbone: Backbone, photos: Sequence[Photo], work: Path, device: torch.device) -> Tensor:
+def image_features(backbone: Backbone, photos: Sequence[Photo], job: Job) -> Tensor:
     """Features as [photo, view, feature]. Only what the cache lacks is computed."""
-    folder = backbone.cache_folder(work)
+    folder = backbone.cache_folder(job.work)
     folder.mkdir(parents=True, exist_ok=True)
 
     def path(photo: Photo, view: int) -> Path:
@@ -93,14 +90,14 @@ def image_features(backbone: Backbone, photos: Sequence[Photo], work: Path, devi
     }
     if jobs := list(lacking.values()):
         say(f"{backbone.name}: computing features of {len(jobs)} photos")
-        embedder = Embedder(backbone).to(device)
-        if device.type == "cuda" or torch.cpu._is_avx512_bf16_supported():
+        embedder = Embedder(backbone).to(job.device)
+        if job.has_bfloat16:
             embedder.vision.bfloat16()
         for start in track(range(0, len(jobs), _PHOTOS_PER_BATCH), backbone.name):
             batch = jobs[start : start + _PHOTOS_PER_BATCH]
             pixels = np.concatenate([views_of(photo, numbers, INPUT_SIZE) for photo, numbers in batch])
             with torch.inference_mode():
-                features = embedder(torch.from_numpy(pixels).to(device)).cpu().numpy()
+                features = embedder(torch.from_numpy(pixels).to(job.device)).cpu().numpy()
             paths = [path(photo, view) for photo, numbers in batch for view in numbers]
             for target, feature in zip(paths, features, strict=True):
                 partial = target.with_suffix(".partial.npy")

@@ -4,7 +4,7 @@ import csv
 import hashlib
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import torch
@@ -23,13 +23,15 @@ class Schedule:
     learning_rate: float
     weight_decay: float = 0.05
     freeze_batch_norm: bool = False
+    anneal: bool = True
 
 
 @dataclass(frozen=True)
 class Task:
     name: str
     views: ViewBank
-    weights: NDArray[np.float32]
+    # How often each photo is drawn. Without them, each is seen once an epoch.
+    weights: NDArray[np.float32] | None
     loss: Callable[[Batch], Tensor]
     # Scores a copy of the network after each epoch, for the log.
     validate: Callable[[nn.Module], dict[str, float]]
@@ -39,6 +41,7 @@ class Task:
 
 def fit(network: nn.Module, task: Task, schedule: Schedule, job: Job) -> None:
     """Leaves `network` holding the moving average of its weights. Carries on from the last finished epoch."""
+    schedule = replace(schedule, epochs=job.epochs or schedule.epochs)
     config = {**task.settings, **asdict(schedule), "views": task.views.fingerprint, "seed": job.seed}
     text = json.dumps(config | {"pretrained": job.pretrained}, indent=2)
     folder = job.work / f"{task.name}-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
@@ -48,7 +51,9 @@ def fit(network: nn.Module, task: Task, schedule: Schedule, job: Job) -> None:
     network.to(job.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     steps = schedule.epochs * task.views.batches_per_epoch
     optimizer = _optimizer(network, schedule)
-    scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: _warm_cosine(step / steps))
+    scheduler = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: _warm_cosine(step / steps) if schedule.anneal else 1
+    )
     # The average spans about the last tenth of the run.
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(max(0, 1 - 10 / steps)), use_buffers=True)
     parts: dict[str, nn.Module | torch.optim.Optimizer | torch.optim.lr_scheduler.LRScheduler] = {
@@ -102,7 +107,7 @@ def _optimizer(network: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
         {"params": [parameter for parameter in trained if parameter.ndim > 1], "weight_decay": schedule.weight_decay},
         {"params": [parameter for parameter in trained if parameter.ndim <= 1], "weight_decay": 0.0},
     ]
-    return torch.optim.AdamW(groups, lr=schedule.learning_rate, foreach=True)
+    return torch.optim.AdamW(groups, lr=schedule.learning_rate, fused=True)
 
 
 def _warm_cosine(progress: float) -> float:

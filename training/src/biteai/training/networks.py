@@ -1,13 +1,15 @@
 """The gate, the teacher and the student. Each takes uint8 pixels as [N, H, W, 3]."""
 
 import copy
+import itertools
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import timm
 import torch
 from torch import Tensor, nn
 
-from biteai.shared.bundle import Preprocessing
+from biteai.shared.bundle import IMAGENET_MEAN, IMAGENET_STD
 
 TEACHER_BACKBONE = "mobilenetv3_small_100.lamb_in1k"
 GATE_BACKBONE = "mobilenetv2_100.ra_in1k"
@@ -20,23 +22,51 @@ class Output(NamedTuple):
     features: Tensor
 
 
-class Trunk(nn.Module):
-    """Normalisation, then the stem and first `stages` stages of a timm MobileNet."""
+class Normalize(nn.Module):
+    """From uint8 pixels to the layout and range that convolutions take."""
 
     mean: Tensor
     scale: Tensor
 
-    def __init__(self, backbone: str, stages: int, pretrained: bool) -> None:
+    def __init__(self, mean: Sequence[float] = IMAGENET_MEAN, std: Sequence[float] = IMAGENET_STD) -> None:
         super().__init__()
-        parts = dict(timm.create_model(backbone, pretrained=pretrained).named_children())
-        self.stages = nn.Sequential(
-            nn.Sequential(parts["conv_stem"], parts["bn1"]), *list(parts["blocks"].children())[:stages]
-        )
+        self.register_buffer("mean", torch.tensor(mean).view(1, 3, 1, 1) * 255)
+        self.register_buffer("scale", 1 / (torch.tensor(std).view(1, 3, 1, 1) * 255))
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        return (pixels.permute(0, 3, 1, 2).float() - self.mean) * self.scale
+
+
+class Trunk(nn.Module):
+    """From pixels to a feature map, in stages that can be frozen."""
+
+    def __init__(self, *stages: nn.Module) -> None:
+        super().__init__()
+        self.normalize = Normalize()
+        self.stages = nn.Sequential(*stages)
         self.channels = [layer for layer in self.modules() if isinstance(layer, nn.Conv2d)][-1].out_channels
-        fields = Preprocessing.model_fields
-        self.register_buffer("mean", torch.tensor(fields["mean"].default).view(1, 3, 1, 1) * 255)
-        self.register_buffer("scale", 1 / (torch.tensor(fields["std"].default).view(1, 3, 1, 1) * 255))
         self.frozen_stages = 0
+
+    @classmethod
+    def mobile(cls, backbone: str, pretrained: bool) -> Self:
+        """The stem and first six stages of a timm MobileNet."""
+        parts = dict(timm.create_model(backbone, pretrained=pretrained).named_children())
+        return cls(nn.Sequential(parts["conv_stem"], parts["bn1"]), *list(parts["blocks"].children())[:6])
+
+    @classmethod
+    def separable(cls) -> Self:
+        """The paper's student (section 3.4). It gives no widths; these give its size, and the teacher's descriptor."""
+
+        def unit(inputs: int, outputs: int, kernel: int, stride: int = 1, groups: int = 1) -> nn.Module:
+            conv = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
+            return nn.Sequential(conv, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+        widths, strides = (16, 48, 96, 128, 256, 256, 384, 576, 576), (2, 2, 1, 2, 1, 2, 1, 1)
+        blocks = (
+            nn.Sequential(unit(inputs, inputs, 3, stride, groups=inputs), unit(inputs, outputs, 1))
+            for (inputs, outputs), stride in zip(itertools.pairwise(widths), strides, strict=True)
+        )
+        return cls(unit(3, widths[0], 3, stride=2), *blocks)
 
     def freeze(self, stages: int) -> None:
         """The first stages see the most pixels and learn the least, so freezing them saves the most time."""
@@ -51,7 +81,7 @@ class Trunk(nn.Module):
         return self
 
     def forward(self, pixels: Tensor) -> Tensor:
-        features: Tensor = self.stages((pixels.permute(0, 3, 1, 2).float() - self.mean) * self.scale)
+        features: Tensor = self.stages(self.normalize(pixels))
         return features
 
 
@@ -60,7 +90,7 @@ class GateNet(nn.Module):
 
     def __init__(self, pretrained: bool) -> None:
         super().__init__()
-        self.trunk = Trunk(GATE_BACKBONE, 6, pretrained)
+        self.trunk = Trunk.mobile(GATE_BACKBONE, pretrained)
         self.head = nn.Sequential(
             nn.BatchNorm1d(self.trunk.channels),
             nn.Dropout(0.2),
@@ -80,9 +110,9 @@ class GateNet(nn.Module):
 class AttentionNet(nn.Module):
     """Classifies the average of the feature map joined with its attention-weighted average."""
 
-    def __init__(self, classes: int, pretrained: bool) -> None:
+    def __init__(self, trunk: Trunk, classes: int) -> None:
         super().__init__()
-        self.trunk = Trunk(TEACHER_BACKBONE, 6, pretrained)
+        self.trunk = trunk
         self.attend = nn.Conv2d(self.trunk.channels, 1, 1)
         # Even at first: the entropy term would otherwise sharpen whatever a random start happened to prefer.
         nn.init.zeros_(self.attend.weight)
@@ -90,6 +120,10 @@ class AttentionNet(nn.Module):
         self.head = nn.Sequential(
             nn.Dropout(0.2), nn.Linear(self.descriptor_size, 128), nn.Hardswish(), nn.Linear(128, classes)
         )
+
+    @classmethod
+    def teacher(cls, classes: int, pretrained: bool) -> Self:
+        return cls(Trunk.mobile(TEACHER_BACKBONE, pretrained), classes)
 
     def forward(self, pixels: Tensor) -> Output:
         features = self.trunk(pixels)

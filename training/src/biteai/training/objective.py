@@ -5,24 +5,31 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from biteai.training.batches import Batch, ViewBank
-from biteai.training.data import FITTED_SPLITS, balancing_weights, soft_labels
+from biteai.training.batches import Batch, Renderer, ViewBank
+from biteai.training.data import FITTED_SPLITS, balancing_weights, own_labels, soft_labels
+from biteai.training.held_out import HeldOut
 from biteai.training.job import Job
 from biteai.training.lessons import Lessons
 from biteai.training.loop import Task
 from biteai.training.losses import attention_drift, attention_entropy, label_loss, logit_distillation
 from biteai.training.networks import AttentionNet, Output
 
-TRAINING_SIZE = 192
-# Training views are crops, so a whole photo needs more pixels to show a bite at the same scale.
-INPUT_SIZE = 224
 EMBEDDING_SIZE = 192
-VIEWS = 12
+
+
+@dataclass(frozen=True)
+class Feed:
+    """How photos reach the network."""
+
+    training_size: int
+    input_size: int
+    # With one view, as in the paper, each file is seen once an epoch, as it is and under its own label.
+    views: int
+    both_ways: bool
 
 
 @dataclass(frozen=True)
@@ -37,11 +44,6 @@ class Objective:
     expert_embedding: float = 4.0
 
 
-# For a network that imitates others. They answer for any mixture of views, and the labels and lessons only for
-# photos already learned: leaning on those again would teach the photos by heart.
-IMITATION = Objective(labels=0.1, entropy=0, drift=0, mixup=0.4, expert_logits=0.2, expert_embedding=0.5)
-
-
 class Learner(nn.Module):
     """A network with a layer, dropped after training, that predicts the expert's embedding from its descriptor."""
 
@@ -54,19 +56,18 @@ class Learner(nn.Module):
 class Course:
     """The photos and targets of one run."""
 
-    def __init__(self, job: Job, objective: Objective, expert: Path | None) -> None:
-        classes = job.dataset.classes
-        photos = job.dataset.skin(*FITTED_SPLITS) if expert else job.dataset.skin("train")
-        self.job, self.objective = job, objective
-        self.lessons = Lessons.load(expert, photos, classes, job.device) if expert else None
-        self.labels = torch.from_numpy(soft_labels(photos, classes)).to(job.device)
-        self.weights = balancing_weights(photos)
-        self.views = ViewBank(photos, TRAINING_SIZE, VIEWS, job.work)
-        self.held_out = {
-            split: (ViewBank(held, INPUT_SIZE, 1, job.work), torch.tensor([classes.index(p.label) for p in held]))
-            for split in ("validation", "outside")
-            if (held := [photo for photo in job.dataset.split(split) if photo.label in classes])
-        }
+    def __init__(self, job: Job, feed: Feed, objective: Objective, expert: Path | None) -> None:
+        as_filed = feed.views == 1 and expert is None
+        dataset = job.dataset if as_filed else job.dataset.originals()
+        photos = dataset.skin(*FITTED_SPLITS) if expert else dataset.skin("train")
+        self.objective = objective
+        self.lessons = Lessons.load(expert, photos, dataset.classes, job.device) if expert else None
+        self.labels = torch.from_numpy((own_labels if as_filed else soft_labels)(photos, dataset.classes)).to(
+            job.device
+        )
+        self.weights = None if as_filed else balancing_weights(photos)
+        self.views = ViewBank(photos, Renderer.of_pixels(feed.training_size, feed.views), job.work)
+        self.held_out = HeldOut(job, Renderer.of_pixels(feed.input_size))
 
     def task(
         self, name: str, learner: Learner, extra: Callable[[Tensor, Output], Tensor] | None = None, **settings: object
@@ -86,10 +87,10 @@ class Course:
 
     def _mix(self, batch: Batch) -> tuple[Tensor, list[tuple[float, Batch]]]:
         if not self.objective.mixup:
-            return batch.pixels, [(1.0, batch)]
+            return batch.inputs, [(1.0, batch)]
         share = float(torch.distributions.Beta(self.objective.mixup, self.objective.mixup).sample())
         other = Batch(*(part.roll(1, 0) for part in batch))
-        return torch.lerp(other.pixels.float(), batch.pixels.float(), share), [(share, batch), (1 - share, other)]
+        return torch.lerp(other.inputs.float(), batch.inputs.float(), share), [(share, batch), (1 - share, other)]
 
     def _target_loss(self, learner: Learner, output: Output, batch: Batch) -> Tensor:
         objective = self.objective
@@ -107,9 +108,4 @@ class Course:
 
     def _validate(self, learner: nn.Module) -> dict[str, float]:
         network = learner.get_submodule("network")
-        scores = {}
-        for split, (views, truth) in self.held_out.items():
-            logits = torch.cat([network(pixels.to(self.job.device)).logits.cpu() for pixels in views.plain()])
-            scores[f"{split}_top1"] = float(np.mean((logits.argmax(1) == truth).numpy()))
-            scores[f"{split}_loss"] = float(functional.cross_entropy(logits, truth))
-        return scores
+        return self.held_out.score(lambda pixels: network(pixels).logits)

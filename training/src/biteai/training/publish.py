@@ -6,14 +6,29 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from biteai.shared.bundle import GATE, MANIFEST, Bundle, Manifest, ModelEntry, ModelFile, Preprocessing
+from biteai.shared.bundle import (
+    GATE,
+    GATE_CLASSES,
+    IMAGENET_MEAN,
+    MANIFEST,
+    Bundle,
+    Manifest,
+    ModelEntry,
+    ModelFile,
+    Preprocessing,
+)
 from biteai.training.data import FITTED_SPLITS, fingerprint
 from biteai.training.job import Job
 from biteai.training.progress import say
 
 
 def publish(
-    job: Job, name: str, files: Sequence[Path], classes: list[str], size: int, recipe: dict[str, JsonValue]
+    job: Job,
+    name: str,
+    files: Sequence[Path],
+    size: int,
+    settings: dict[str, JsonValue],
+    mean: tuple[float, float, float] = IMAGENET_MEAN,
 ) -> ModelEntry:
     """The model starts uncalibrated. A bundle with no gate of its own gets the shipped one, so it can be served."""
     job.out.mkdir(parents=True, exist_ok=True)
@@ -21,15 +36,15 @@ def publish(
     entry = ModelEntry(
         name=name,
         version=described[0].sha256[:12],
-        classes=classes,
+        classes=GATE_CLASSES if name == GATE else job.dataset.classes,
         threshold=0.5 if name == GATE else 1.0,
-        preprocessing=Preprocessing(size=(size, size)),
+        preprocessing=Preprocessing(size=(size, size), mean=mean),
         files=described,
         training={
             "photos": dict(job.dataset.summary()),
             "fingerprint": fingerprint(job.dataset.split(*FITTED_SPLITS)),
             "seed": job.seed,
-            **recipe,
+            **settings,
         },
     )
     for file in files:

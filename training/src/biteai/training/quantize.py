@@ -20,14 +20,15 @@ def per_channel(values: Tensor, weight: Tensor) -> Tensor:
 
 
 class LearnedQuantizer(nn.Module):
-    """One scale for each output channel, since the channels of a depthwise layer differ a hundredfold.
+    """One scale a layer, as in the paper, or one a channel: those of a depthwise layer can differ a hundredfold.
 
     It is learned as a logarithm, so that it stays positive and moves in proportion to its size.
     """
 
-    def __init__(self, weight: Tensor) -> None:
+    def __init__(self, weight: Tensor, per_layer: bool) -> None:
         super().__init__()
-        self.log_scale = nn.Parameter((weight.detach().flatten(1).abs().amax(1).clamp(min=1e-8) / LIMIT).log())
+        largest = weight.detach().reshape(1 if per_layer else len(weight), -1).abs().amax(1)
+        self.log_scale = nn.Parameter((largest.clamp(min=1e-8) / LIMIT).log())
 
     def forward(self, weight: Tensor) -> Tensor:
         return fake_quantize(weight, per_channel(self.log_scale.exp(), weight))
@@ -39,9 +40,9 @@ def weighted_layers(network: nn.Module) -> Iterator[tuple[str, nn.Conv2d | nn.Li
             yield name, layer
 
 
-def simulate_int8(network: nn.Module) -> None:
+def simulate_int8(network: nn.Module, per_layer: bool = False) -> None:
     for _, layer in weighted_layers(network):
-        parametrize.register_parametrization(layer, "weight", LearnedQuantizer(layer.weight))
+        parametrize.register_parametrization(layer, "weight", LearnedQuantizer(layer.weight, per_layer))
 
 
 def fix_int8(network: nn.Module) -> None:

@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.random import Generator
@@ -19,14 +19,28 @@ VIEWS_VERSION = 1
 _MELANIN = np.array([1.0, 1.28, 1.5], np.float32)
 
 
-def views_of(photo: Photo, numbers: Sequence[int], size: int) -> Pixels:
+Augmentation = Callable[[Image.Image, Generator], Image.Image]
+
+
+def views_of(photo: Photo, numbers: Sequence[int], size: int, augment: Augmentation | None = None) -> Pixels:
     """View 0 is the photo as the service would see it; the others depend only on its bytes and their number."""
-    image = photo.load()
-    views = (_augment(image, np.random.default_rng([int(photo.digest[:12], 16), n])) if n else image for n in numbers)
+    image, augment = photo.load(), augment or _erase_source
+    views = (augment(image, np.random.default_rng([int(photo.digest[:12], 16), n])) if n else image for n in numbers)
     return np.concatenate([model_input(view, Preprocessing(size=(size, size))) for view in views])
 
 
-def _augment(image: Image.Image, random: Generator) -> Image.Image:
+def shift_and_flip(image: Image.Image, random: Generator) -> Image.Image:
+    """The end-to-end paper's augmentation (section 2.3), with edges extended as Keras does."""
+    margin = VIEW_SIZE // 2
+    pixels = np.asarray(image.resize((VIEW_SIZE, VIEW_SIZE), Image.Resampling.BILINEAR))
+    pixels = pixels[:: random.choice([1, -1]), :: random.choice([1, -1])]
+    padded = Image.fromarray(np.pad(pixels, ((margin, margin), (margin, margin), (0, 0)), mode="edge"))
+    centre, reach = VIEW_SIZE * (1 + random.uniform(-0.1, 0.1, 2)), margin * random.uniform(0.8, 1.2, 2)
+    turned = padded.rotate(random.uniform(-10, 10), Image.Resampling.BILINEAR)
+    return turned.crop((*(centre - reach).tolist(), *(centre + reach).tolist()))
+
+
+def _erase_source(image: Image.Image, random: Generator) -> Image.Image:
     view = _reframe(image, random)
     if random.random() < 0.25:
         view = darken_skin(view, random)

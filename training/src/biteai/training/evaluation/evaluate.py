@@ -1,6 +1,7 @@
 """Every figure of a bundle, by model and split."""
 
 import io
+import timeit
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -20,9 +21,16 @@ from biteai.training.publish import save_entry
 OUT_OF_FOLD = "outside_out_of_fold"
 
 
+class Cost(BaseModel):
+    megabytes: float
+    # For one decoded photo, on one thread.
+    milliseconds: float
+
+
 class Evaluation(BaseModel):
     runtime: Runtime
     versions: dict[str, str]
+    costs: dict[str, Cost]
     scores: dict[str, dict[str, Scores]]
 
 
@@ -40,7 +48,12 @@ CHANGES: dict[str, Change] = {
 
 
 def evaluate(
-    bundle: Bundle, dataset: Dataset, splits: Sequence[str], names: Sequence[str], runtime: Runtime, stability: bool
+    bundle: Bundle,
+    dataset: Dataset,
+    splits: Sequence[str],
+    names: Sequence[str] = (),
+    runtime: Runtime = "onnx",
+    stability: bool = False,
 ) -> Evaluation:
     for split in splits:
         if not dataset.split(split):
@@ -59,7 +72,8 @@ def evaluate(
         if "outside" in splits and (figures := _entry(bundle, model.spec.name).scores.get(OUT_OF_FOLD)):
             scores[model.spec.name][OUT_OF_FOLD] = Scores.model_validate({"figures": figures})
     versions = {model.spec.name: model.spec.version for model in (pipeline.gate, *models)}
-    return Evaluation(runtime=runtime, versions=versions, scores=scores)
+    costs = {model.spec.name: _cost(_entry(bundle, model.spec.name), model) for model in (pipeline.gate, *models)}
+    return Evaluation(runtime=runtime, versions=versions, costs=costs, scores=scores)
 
 
 def record(folder: Path, evaluation: Evaluation) -> None:
@@ -72,6 +86,13 @@ def record(folder: Path, evaluation: Evaluation) -> None:
 
 def _entry(bundle: Bundle, name: str) -> ModelEntry:
     return next(entry for entry in bundle.manifest.models if entry.name == name)
+
+
+def _cost(entry: ModelEntry, model: Model) -> Cost:
+    photo = Image.new("RGB", entry.preprocessing.size)
+    seconds = min(timeit.repeat(lambda: model.run(photo), number=1, repeat=7))
+    file = (entry.file("ptl") if model.used.runtime == "torchscript" else None) or entry.onnx
+    return Cost(megabytes=file.bytes / 2**20, milliseconds=seconds * 1000)
 
 
 def _score_gate(gate: Model, photos: list[Photo]) -> Scores:

@@ -1,4 +1,4 @@
-"""An evaluation as JSON, and as one HTML file with its plots inside. It holds no photo."""
+"""An evaluation as JSON, and as one HTML file with its plots inside. Neither holds a photo."""
 
 import base64
 import io
@@ -13,12 +13,19 @@ from matplotlib.ticker import PercentFormatter
 from rich.console import Console
 from rich.table import Table
 
+from biteai.shared.bundle import Bundle
+from biteai.shared.pipeline import Pipeline
+from biteai.training.data import Dataset
 from biteai.training.evaluation.evaluate import Evaluation
 from biteai.training.evaluation.metrics import Figure, Scores
+from biteai.training.evaluation.overlays import write_overlays
 
 
-def write_report(evaluation: Evaluation, folder: Path) -> None:
+def write_report(evaluation: Evaluation, folder: Path, bundle: Bundle, dataset: Dataset) -> None:
     folder.mkdir(parents=True, exist_ok=True)
+    for name in {"teacher", "student", "svd"} & evaluation.scores.keys():
+        if photos := dataset.skin(*evaluation.scores[name]):
+            write_overlays(Pipeline(bundle).model(name), photos, folder / f"attention-{name}.jpg")
     (folder / "report.json").write_text(evaluation.model_dump_json(indent=2), encoding="utf-8")
     template = jinja2.Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"), autoescape=True)
     page = template.render(evaluation=evaluation, table=figure_table, curves=_curves, confusion=_confusion)
@@ -36,10 +43,12 @@ def print_figures(evaluation: Evaluation) -> None:
 def figure_table(splits: Mapping[str, Scores]) -> list[list[str]]:
     """A row for each figure: its name, then its value in each split."""
     names = dict.fromkeys(name for scores in splits.values() for name in scores.figures)
-    return [[name.replace("_", " "), *(_cell(name, s.figures.get(name)) for s in splits.values())] for name in names]
+    return [
+        [name.replace("_", " "), *(format_figure(name, s.figures.get(name)) for s in splits.values())] for name in names
+    ]
 
 
-def _cell(name: str, figure: Figure | None) -> str:
+def format_figure(name: str, figure: Figure | None) -> str:
     if figure is None:
         return ""
     if name == "shortlist_length":

@@ -1,5 +1,6 @@
 """The best classifier that frozen foundation models give: a linear correction to SigLIP's zero-shot logits."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,12 +14,12 @@ from biteai.training.export import export_onnx
 from biteai.training.foundation import INPUT_SIZE, Backbone, Embedder, TextPrior, image_features
 from biteai.training.job import Job
 from biteai.training.lessons import Lessons
-from biteai.training.objective import EMBEDDING_SIZE, VIEWS
+from biteai.training.objective import EMBEDDING_SIZE
 from biteai.training.progress import say
 from biteai.training.publish import publish
 
 BACKBONES = (
-    Backbone("google/siglip2-base-patch16-224", 224, views=VIEWS),
+    Backbone("google/siglip2-base-patch16-224", 224, views=4),
     Backbone("google/siglip2-large-patch16-256", 256, views=1, halve=True),
     Backbone("facebook/dinov2-base", 168, views=1, halve=True),
 )
@@ -42,12 +43,13 @@ class ExpertHead(nn.Module):
         self.register_buffer("centre", torch.cat([part.mean(0) for part in flat]))
         self.register_buffer("gain", torch.cat(gains))
         self.linear = nn.Linear(len(self.centre), classes)
+        self.prior_weight, self.penalty = PRIOR_WEIGHT, PENALTY
 
     def join(self, features: Sequence[Tensor]) -> Tensor:
         return (torch.cat(list(features), dim=-1) - self.centre) * self.gain
 
     def prior(self, features: Sequence[Tensor]) -> Tensor | float:
-        share = PRIOR_WEIGHT / max(1, len(self.priors))
+        share = self.prior_weight / max(1, len(self.priors))
         return sum((share * prior(features[int(index)]) for index, prior in self.priors.items()), 0.0)
 
     def forward(self, features: Sequence[Tensor]) -> Tensor:
@@ -66,7 +68,7 @@ class ExpertHead(nn.Module):
         def loss() -> Tensor:
             optimizer.zero_grad()
             errors = -((self.linear(joined) + prior).log_softmax(-1) * labels).sum(-1)
-            total: Tensor = (errors * weights).mean() + PENALTY * self.linear.weight.square().sum()
+            total: Tensor = (errors * weights).mean() + self.penalty * self.linear.weight.square().sum()
             total.backward()
             return total
 
@@ -84,26 +86,38 @@ class Expert(nn.Module):
         return logits
 
 
-def train_expert(job: Job, backbones: Sequence[Backbone] = BACKBONES, lessons_only: bool = False) -> None:
+def choose_backbones(names: Sequence[str] | None) -> Sequence[Backbone]:
+    return [Backbone.named(name) for name in names] if names else BACKBONES
+
+
+def train_expert(job: Job, backbones: Sequence[Backbone], lessons_only: bool = False, tune: bool = False) -> list[str]:
+    """`tune` aims at more photos like these, as a benchmark does, and not at photos from elsewhere."""
+    job = job.on_originals()
     classes = job.dataset.classes
     labelled, taught = job.dataset.skin("train"), job.dataset.skin(*FITTED_SPLITS)
     features = features_of(job, backbones, labelled)
     priors = {index: TextPrior(backbone, classes) for index, backbone in enumerate(backbones) if backbone.has_text}
     head = ExpertHead(priors, features, len(classes))
+    if tune:
+        labelled = [photo for photo in job.dataset.skin("train", "validation") if photo.label in classes]
+        features = features_of(job, backbones, labelled)
+        _tune(head, features, labelled, classes)
     accuracy = {by: _cross_validate(head, features, labelled, classes, by) for by in ("group", "source")}
-    say(f"expert: cross-validated top-1 {accuracy}")
+    say(f"expert: prior {head.prior_weight}, penalty {head.penalty}, cross-validated top-1 {accuracy}")
     head.fit(features, labelled, classes)
     make_lessons(head, features_of(job, backbones, taught)).save(job.out, taught, classes)
-    if not lessons_only:
-        file = export_onnx(Expert(backbones, head), INPUT_SIZE, job.work / "expert.onnx")
-        recipe = {"backbones": ", ".join(backbone.name for backbone in backbones)}
-        publish(job, "expert", [file], classes, INPUT_SIZE, {**recipe, "cross_validated_top1": dict(accuracy)})
+    if lessons_only:
+        return []
+    file = export_onnx(Expert(backbones, head), INPUT_SIZE, job.work / "expert.onnx")
+    names = ", ".join(backbone.name for backbone in backbones)
+    publish(job, "expert", [file], INPUT_SIZE, {"backbones": names, "cross_validated_top1": dict(accuracy)})
+    return ["expert"]
 
 
 def features_of(job: Job, backbones: Sequence[Backbone], photos: Sequence[Photo]) -> list[Tensor]:
     """A backbone too slow for many views repeats the ones it has."""
     views = torch.arange(max(backbone.views for backbone in backbones))
-    return [image_features(backbone, photos, job.work, job.device)[:, views % backbone.views] for backbone in backbones]
+    return [image_features(backbone, photos, job)[:, views % backbone.views] for backbone in backbones]
 
 
 @torch.no_grad()
@@ -117,6 +131,15 @@ def make_lessons(head: ExpertHead, features: Sequence[Tensor]) -> Lessons:
     # Half whitened, or a few directions such as skin colour would be all that is taught.
     embeddings = (joined - centre) @ (axes.T * spread.clamp(min=1e-3).rsqrt())[:, :EMBEDDING_SIZE]
     return Lessons(logits, functional.pad(embeddings, (0, EMBEDDING_SIZE - embeddings.shape[-1])))
+
+
+def _tune(head: ExpertHead, features: Sequence[Tensor], photos: Sequence[Photo], classes: list[str]) -> None:
+    def accuracy(setting: tuple[float, float]) -> float:
+        head.prior_weight, head.penalty = setting
+        return _cross_validate(head, features, photos, classes, "group") or 0
+
+    settings = itertools.product((PRIOR_WEIGHT, PRIOR_WEIGHT / 4), (PENALTY, PENALTY / 7, PENALTY / 50))
+    head.prior_weight, head.penalty = max(settings, key=accuracy)
 
 
 def _cross_validate(

@@ -1,61 +1,57 @@
-"""A shorter network, distilled from the teacher at three levels and then trained for int8 weights."""
+"""A smaller network, distilled from the teacher at three levels and then trained for int8 weights."""
 
-from dataclasses import asdict
+import copy
+from dataclasses import replace
 from pathlib import Path
 
 import torch
+from pydantic import JsonValue
 from torch import Tensor
 
-from biteai.shared.bundle import MANIFEST, Bundle
-from biteai.shared.errors import SetupError
-from biteai.training.export import export_onnx
 from biteai.training.job import Job
-from biteai.training.loop import Schedule, fit
-from biteai.training.losses import ThreeLevelDistillation
-from biteai.training.networks import AttentionNet, BothWays, Output
-from biteai.training.objective import IMITATION, INPUT_SIZE, Course, Learner
-from biteai.training.publish import publish
+from biteai.training.loop import fit
+from biteai.training.networks import AttentionNet, Output, Trunk
+from biteai.training.objective import Course, Learner
 from biteai.training.quantize import fix_int8, simulate_int8
-from biteai.training.stages.teacher import weights_path
+from biteai.training.recipes import StudentPlan
+from biteai.training.stages.teacher import Teacher, publish_network
+
+# Of a student that starts from the teacher: it has only to make up for the block that it lacks.
+FROZEN_STAGES = 5
 
 
-def train_student(job: Job, epochs: int, expert: Path | None) -> None:
-    learner, version = _load_teacher(job)
-    teacher = learner.network.to(job.device).eval()
-    learner.network = teacher.as_student()
-    learner.network.trunk.freeze(5 if job.pretrained else 0)
-    course = Course(job, IMITATION, expert)
-    distillation = ThreeLevelDistillation(logits=8, attention=200, descriptor=8)
+def train_students(job: Job, expert: Path | None) -> list[str]:
+    teacher = Teacher.load(job)
+    return [_train_student(job, teacher, plan, expert) for plan in teacher.recipe.attention.students]
+
+
+def _train_student(job: Job, teacher: Teacher, plan: StudentPlan, expert: Path | None) -> str:
+    torch.manual_seed(job.seed)
+    if plan.from_scratch:
+        learner = Learner(AttentionNet(Trunk.separable(), len(job.dataset.classes)))
+    else:
+        learner = copy.deepcopy(teacher.learner)
+        learner.network = learner.network.as_student()
+        learner.network.trunk.freeze(FROZEN_STAGES if job.pretrained else 0)
 
     def imitate(pixels: Tensor, output: Output) -> Tensor:
+        if plan.distillation is None:
+            return output.logits.new_zeros(())
         with torch.no_grad():
-            target = teacher(pixels)
-        return distillation(output, target)
+            target = teacher.learner.network(pixels)
+        return plan.distillation(output, target)
 
-    settings = {
-        "teacher": version,
-        "distillation": asdict(distillation),
-        "frozen": learner.network.trunk.frozen_stages,
-        "distillation_epochs": epochs,
-    }
-    fit(learner, course.task("student", learner, imitate, **settings), Schedule(epochs, learning_rate=2e-3), job)
+    course = Course(job, teacher.recipe.attention.feed, plan.objective, expert)
+    # Without the name and the int8 phase, so that two students that differ only in those share their first run.
+    settings = {"teacher": teacher.version, "plan": repr(replace(plan, name="", int8=None))}
+    fit(learner, course.task("student", learner, imitate, **settings), plan.schedule, job)
+    epochs = {"epochs": job.epochs or plan.schedule.epochs}
 
-    simulate_int8(learner.network)
-    schedule = Schedule(max(1, epochs // 10), learning_rate=3e-5, weight_decay=0, freeze_batch_norm=True)
-    fit(learner, course.task("student-int8", learner, imitate, **settings), schedule, job)
-    fix_int8(learner.network)
-
-    file = export_onnx(BothWays(learner.network), INPUT_SIZE, job.work / "student.onnx")
-    recipe = {"epochs": epochs, "int8_epochs": schedule.epochs, "expert": bool(expert)}
-    publish(job, "student", [file], job.dataset.classes, INPUT_SIZE, {"teacher": version, **recipe})
-
-
-def _load_teacher(job: Job) -> tuple[Learner, str]:
-    entry = Bundle.open(job.out).find("teacher") if (job.out / MANIFEST).exists() else None
-    if entry is None or entry.classes != job.dataset.classes or not weights_path(job, entry.version).exists():
-        raise SetupError(
-            "The student needs its teacher: run `biteai-train teacher` with the same --data, --out and --work."
-        )
-    learner = Learner(AttentionNet(len(entry.classes), pretrained=False))
-    learner.load_state_dict(torch.load(weights_path(job, entry.version), map_location="cpu"))
-    return learner, entry.version
+    if plan.int8:
+        simulate_int8(learner.network, per_layer=plan.from_scratch)
+        epochs["int8_epochs"] = min(plan.int8.epochs, epochs["epochs"])
+        task = course.task("student-int8", learner, imitate, after=epochs["epochs"], **settings)
+        fit(learner, task, plan.int8, replace(job, epochs=epochs["int8_epochs"]))
+        fix_int8(learner.network)
+    about: dict[str, JsonValue] = {"teacher": teacher.version, "expert": bool(expert), **epochs}
+    return publish_network(job, plan.name, learner.network, teacher.recipe, about).name

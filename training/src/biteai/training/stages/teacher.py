@@ -1,49 +1,82 @@
 """MobileNetV3-Small with attention pooling."""
 
 import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import torch
+from pydantic import JsonValue
 from torch import Tensor
 
+from biteai.shared.bundle import MANIFEST, Bundle, ModelEntry
+from biteai.shared.errors import SetupError
 from biteai.training.export import export_lite, export_onnx
 from biteai.training.job import Job
-from biteai.training.loop import Schedule, fit
+from biteai.training.loop import fit
 from biteai.training.losses import logit_distillation
 from biteai.training.networks import AttentionNet, BothWays, Output
-from biteai.training.objective import IMITATION, INPUT_SIZE, Course, Learner, Objective
+from biteai.training.objective import Course, Learner
 from biteai.training.publish import publish
+from biteai.training.recipes import IMITATION, Recipe, TeacherPlan
 
 
-def weights_path(job: Job, version: str) -> Path:
-    """The bundle holds the teacher folded and in fp16; the student starts from these."""
-    return job.work / f"teacher-{version}.pt"
+@dataclass(frozen=True)
+class Teacher:
+    """The bundle holds it folded and in fp16. Later stages start from the full weights, and follow its recipe."""
+
+    learner: Learner
+    version: str
+    recipe: Recipe
+
+    @classmethod
+    def load(cls, job: Job) -> Self:
+        entry = Bundle.open(job.out).find("teacher") if (job.out / MANIFEST).exists() else None
+        if entry is None or entry.classes != job.dataset.classes or not _weights_path(job, entry).exists():
+            raise SetupError("This needs a teacher: run `biteai-train teacher` with the same --data, --out and --work.")
+        learner = Learner(AttentionNet.teacher(len(entry.classes), pretrained=False))
+        learner.load_state_dict(torch.load(_weights_path(job, entry), map_location="cpu"))
+        return cls(learner.to(job.device).eval(), entry.version, Recipe.named(str(entry.training["recipe"])))
 
 
-def train_teacher(job: Job, epochs: int, expert: Path | None, runs: int) -> None:
-    course = Course(job, Objective(), expert)
-    learners = [_train_once(replace(job, seed=job.seed + number), course, epochs) for number in range(runs)]
-    learner = learners[0] if runs == 1 else _merge(job, learners, expert, epochs)
+def train_teacher(job: Job, recipe: Recipe, expert: Path | None, runs: int | None = None) -> list[str]:
+    feed, plan = recipe.attention.feed, recipe.attention.teacher
+    course = Course(job, feed, plan.objective, expert)
+    learners = [_train_once(replace(job, seed=job.seed + run), course, plan) for run in range(runs or plan.runs)]
+    learner = learners[0]
+    if len(learners) > 1:
+        learner = _merge(job, learners, Course(job, feed, replace(IMITATION, drift=plan.objective.drift), expert), plan)
 
-    files = [
-        export_onnx(BothWays(learner.network), INPUT_SIZE, job.work / "teacher.onnx"),
-        export_lite(BothWays(learner.network), INPUT_SIZE, job.work / "teacher.ptl"),
-    ]
-    recipe = {"epochs": epochs, "runs": runs, "expert": bool(expert)}
-    entry = publish(job, "teacher", files, job.dataset.classes, INPUT_SIZE, {**recipe})
-    torch.save(learner.state_dict(), weights_path(job, entry.version))
+    settings = {"epochs": job.epochs or plan.schedule.epochs, "runs": len(learners), "expert": bool(expert)}
+    entry = publish_network(job, "teacher", learner.network, recipe, {**settings}, lite=True)
+    torch.save(learner.state_dict(), _weights_path(job, entry))
+    return ["teacher"]
 
 
-def _train_once(job: Job, course: Course, epochs: int) -> Learner:
+def publish_network(
+    job: Job, name: str, network: AttentionNet, recipe: Recipe, settings: dict[str, JsonValue], lite: bool = False
+) -> ModelEntry:
+    feed = recipe.attention.feed
+    served = BothWays(network) if feed.both_ways else network
+    files = [export_onnx(served, feed.input_size, job.work / f"{name}.onnx")]
+    if lite:
+        files.append(export_lite(served, feed.input_size, job.work / f"{name}.ptl"))
+    return publish(job, name, files, feed.input_size, {"recipe": recipe.name, **settings})
+
+
+def _weights_path(job: Job, entry: ModelEntry) -> Path:
+    return job.work / f"teacher-{entry.version}.pt"
+
+
+def _train_once(job: Job, course: Course, plan: TeacherPlan) -> Learner:
     torch.manual_seed(job.seed)
-    learner = Learner(AttentionNet(len(job.dataset.classes), job.pretrained))
-    learner.network.trunk.freeze(3 if job.pretrained else 0)
-    fit(learner, course.task("teacher", learner), Schedule(epochs, learning_rate=2e-3), job)
+    learner = Learner(AttentionNet.teacher(len(job.dataset.classes), job.pretrained))
+    learner.network.trunk.freeze(plan.frozen_stages if job.pretrained else 0)
+    fit(learner, course.task("teacher", learner, frozen=plan.frozen_stages), plan.schedule, job)
     return learner
 
 
-def _merge(job: Job, learners: list[Learner], expert: Path | None, epochs: int) -> Learner:
+def _merge(job: Job, learners: list[Learner], course: Course, plan: TeacherPlan) -> Learner:
     """One network that answers as they do on average. On so few photos, each run has sure mistakes of its own."""
     merged = copy.deepcopy(learners[0])
 
@@ -52,8 +85,6 @@ def _merge(job: Job, learners: list[Learner], expert: Path | None, epochs: int) 
             average = torch.stack([learner.network(pixels).logits for learner in learners]).mean(0)
         return 8 * logit_distillation(output.logits, average, temperature=2)
 
-    task = Course(job, replace(IMITATION, drift=0.5), expert).task(
-        "teacher-merged", merged, imitate, runs=len(learners)
-    )
-    fit(merged, task, Schedule(epochs, learning_rate=1e-3), job)
+    task = course.task("teacher-merged", merged, imitate, runs=len(learners), plan=repr(plan))
+    fit(merged, task, replace(plan.schedule, learning_rate=plan.schedule.learning_rate / 2), job)
     return merged

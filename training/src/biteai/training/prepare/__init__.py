@@ -1,0 +1,1 @@
+"""From archives and class folders to a leak-free CSV of photos."""
