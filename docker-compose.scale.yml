@@ -10,6 +10,8 @@ x-replica: &replica
     AWS_ACCESS_KEY_ID: biteai
     AWS_ENDPOINT: http://seaweedfs:8333
     AWS_ALLOW_HTTP: "true"
+    # Only Caddy can reach a replica, and it replaces any X-Forwarded-For that a caller sends.
+    BITEAI_TRUSTED_PROXIES: 0.0.0.0/0,::/0
   depends_on:
     store-ready: { condition: service_completed_successfully }
 

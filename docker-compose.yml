@@ -34,10 +34,14 @@ services:
       BITEAI_DATABASE_URL: postgresql://biteai@postgres/biteai
       BITEAI_DATABASE_PASSWORD_FILE: /secrets/postgres
       BITEAI_KEEP_UPLOADS: ${BITEAI_KEEP_UPLOADS:-consented}
+      BITEAI_RATE_LIMIT: ${BITEAI_RATE_LIMIT:-}
+      BITEAI_API_KEYS: ${BITEAI_API_KEYS:-}
+      BITEAI_CORS_ORIGINS: ${BITEAI_CORS_ORIGINS:-}
       BITEAI_RUNTIME: ${BITEAI_RUNTIME:-onnx}
     ports: ["127.0.0.1:8000:8000"]
     volumes: ["secrets:/secrets:ro", "data:/data"]
     cap_drop: [ALL]
+    stop_grace_period: 30s
     depends_on:
       postgres: { condition: service_healthy }
 

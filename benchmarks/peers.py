@@ -14,22 +14,26 @@ from biteai.shared.bundle import Bundle
 
 
 class Teacher:
-    def __init__(self) -> None:
+    def __init__(self, draft: bool = False, freeze: bool = False) -> None:
+        self.draft = draft
         torch.set_num_threads(1)
         bundle = Bundle.open()
         self.entry = bundle.classifiers[0]
-        self.module = _load_for_lite_interpreter(str(bundle.folder / "teacher.ptl"))
+        path = str(bundle.folder / "teacher.ptl")
+        self.module = torch.jit.freeze(torch.jit.load(path).eval()) if freeze else _load_for_lite_interpreter(path)
 
     def classify(self, data: bytes) -> dict[str, float]:
-        photo = Image.open(io.BytesIO(data)).convert("RGB")
-        pixels = np.array(photo.resize(self.entry.preprocessing.size, Image.Resampling.BILINEAR))
+        photo, size = Image.open(io.BytesIO(data)), self.entry.preprocessing.size
+        if self.draft:
+            photo.draft("RGB", size)
+        pixels = np.array(photo.convert("RGB").resize(size, Image.Resampling.BILINEAR))
         with torch.inference_mode():
             logits, _ = self.module(torch.from_numpy(pixels)[None])
         return dict(zip(self.entry.classes, logits[0].softmax(0).tolist(), strict=True))
 
 
-def flask_app() -> Flask:
-    app, teacher = Flask(__name__), Teacher()
+def flask_app(**tuning: bool) -> Flask:
+    app, teacher = Flask(__name__), Teacher(**tuning)
     app.add_url_rule(
         "/v1/predictions", "predict", lambda: teacher.classify(request.files["file"].read()), methods=["POST"]
     )

@@ -3,60 +3,31 @@
 python -m benchmarks.serving FOLDER_OF_PHOTOS
 """
 
-import asyncio
-import itertools
 import os
-import re
-import statistics
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stdout
-from pathlib import Path
 
 import httpx
-import psutil
 
+from benchmarks.load import load, megabytes, sample_photos
 from biteai.shared.bundle import Bundle
-from biteai.shared.photos import decode_photo, read_photo
+from biteai.shared.photos import decode_photo
 from biteai.shared.pipeline import Pipeline
 from tests.support.pictures import saved
-from tests.support.processes import BIN, ROOT, background, eventually, free_port
+from tests.support.processes import BIN, ROOT, background, eventually, free_port, raw_upload
 
-CONNECTIONS = 8
 SECONDS = 8
+_GUNICORN = [BIN / "gunicorn", "-w", "2", "-b", "127.0.0.1:{port}"]
 SERVERS = {
     "BiteAI": [BIN / "biteai-server", "serve", "--port", "{port}"],
-    "Flask + torch": [BIN / "gunicorn", "-w", "2", "-b", "127.0.0.1:{port}", "benchmarks.peers:flask_app()"],
+    "Flask + torch": [*_GUNICORN, "benchmarks.peers:flask_app()"],
+    "Flask + torch + draft()": [*_GUNICORN, "benchmarks.peers:flask_app(draft=True)"],
+    "Flask + frozen torch + draft()": [*_GUNICORN, "benchmarks.peers:flask_app(draft=True, freeze=True)"],
     "LitServe + torch": [sys.executable, "-m", "benchmarks.peers", "{port}"],
 }
-
-
-def as_request(photo: bytes) -> bytes:
-    request = httpx.Request("POST", "http://127.0.0.1/v1/predictions", files={"file": ("photo.jpg", photo)})
-    head = "".join(f"{name}: {value}\r\n" for name, value in request.headers.items())
-    return f"POST /v1/predictions HTTP/1.1\r\n{head}\r\n".encode() + request.read()
-
-
-async def load(port: int, requests: list[bytes], seconds: float) -> list[float]:
-    """The latency of each answer. Bare sockets, because the load shares its cores with the server."""
-    latencies, queue, end = [], itertools.cycle(requests), time.perf_counter() + seconds
-
-    async def caller() -> None:
-        while time.perf_counter() < end:
-            reader, writer = await asyncio.open_connection("127.0.0.1", port)
-            head = b""
-            while (start := time.perf_counter()) < end and b"connection: close" not in head:
-                writer.write(next(queue))
-                head = (await reader.readuntil(b"\r\n\r\n")).lower()
-                body = await reader.readexactly(int(re.search(rb"content-length: (\d+)", head)[1]))
-                assert b" 200 " in head[:16], body
-                latencies.append(time.perf_counter() - start)
-            writer.close()
-
-    await asyncio.wait_for(asyncio.gather(*(caller() for _ in range(CONNECTIONS))), seconds + 60)
-    return latencies
 
 
 def measure(command: list[object], sets: dict[str, list[bytes]]) -> list[str]:
@@ -71,14 +42,12 @@ def measure(command: list[object], sets: dict[str, list[bytes]]) -> list[str]:
         eventually(lambda: http.post("/v1/predictions", files={"file": ("photo.jpg", first)}).is_success)
         ready, cells = time.perf_counter() - start, []
         for photos in sets.values():
-            requests = [as_request(photo) for photo in photos]
-            asyncio.run(load(port, requests, 2))
-            start = time.perf_counter()
-            latencies = asyncio.run(load(port, requests, SECONDS))
-            rate, cuts = len(latencies) / (time.perf_counter() - start), statistics.quantiles(latencies, n=100)
-            cells.append(f"{rate:.0f}/s ({cuts[49] * 1000:.0f}, {cuts[98] * 1000:.0f})")
-        family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
-        memory = sum(member.memory_full_info().pss for member in family) / 2**20
+            requests = [raw_upload(photo) for photo in photos]
+            load(port, requests, 2)
+            tally = load(port, requests, SECONDS)
+            assert set(tally.statuses) == {200}, tally.statuses
+            cells.append(str(tally))
+        memory = megabytes(process.pid)
     return [*cells, f"{memory:.0f} MB", f"{ready:.1f} s"]
 
 
@@ -92,7 +61,7 @@ def floor(photos: list[bytes]) -> str:
 
 
 def main() -> None:
-    photos = [read_photo(path) for path in sorted(Path(sys.argv[1]).rglob("*.jpg"))[:100]]
+    photos = sample_photos(100)
     sets = {
         "512 px JPEG": [saved(photo.resize((512, 384)), quality=90) for photo in photos],
         "12 MP JPEG": [saved(photo.resize((4032, 3024))) for photo in photos[::5]],

@@ -22,10 +22,20 @@ def test_the_bucket_needs_its_secret(stack):
     assert httpx.get(f"{stack.environment('api')['AWS_ENDPOINT']}/photos").status_code == 403
 
 
+def assert_each_caller_has_one_allowance(front, trust):
+    forged = [front.post("/v1/advice", json={}, headers={"X-Forwarded-For": f"192.0.2.{n}"}) for n in range(22)]
+    assert [reply.status_code for reply in forged] == [200] * 20 + [429] * 2
+    for neighbour in ("127.0.0.2", "127.0.0.3", "127.0.0.4", "127.0.0.5"):
+        with Service(front.url, transport=httpx.HTTPTransport(verify=trust, local_address=neighbour)) as other:
+            assert other.post("/v1/advice", json={}).is_success
+
+
 def test_the_scaled_stack_serves_https_and_outlives_a_replica(stack, bite):
     caddy, address = require(shutil.which("caddy"), "Caddy"), stack.hosts["caddy"]
     for name in ("api", "api2"):
-        stack.start(name, [BIN / "biteai-server", "serve"], {"BITEAI_HOST": stack.hosts[name]})
+        stack.start(
+            name, [BIN / "biteai-server", "serve"], {"BITEAI_HOST": stack.hosts[name], "BITEAI_RATE_LIMIT": "20/hour"}
+        )
         eventually(lambda name=name: httpx.get(f"http://{stack.hosts[name]}:8000/readyz").is_success)
     data = stack.localize("caddy", "/data")
     env = {"BITEAI_SITE": address, "BITEAI_LISTEN": address, "XDG_DATA_HOME": data, "XDG_CONFIG_HOME": data}
@@ -34,10 +44,12 @@ def test_the_scaled_stack_serves_https_and_outlives_a_replica(stack, bite):
     eventually(root.exists)
 
     reviewer = bearer(succeed("biteai-server", "token", "create", "ana", env=stack.environment("api")).strip())
-    with Service(f"https://{address}:8443", verify=ssl.create_default_context(cafile=root)) as front:
+    trust = ssl.create_default_context(cafile=root)
+    with Service(f"https://{address}:8443", verify=trust) as front:
         eventually(lambda: front.get("/readyz").is_success)
         # A 404 from the service has a body; Caddy's own has none.
         assert (front.get("/metrics").status_code, front.get("/metrics").content) == (404, b"")
+        assert_each_caller_has_one_allowance(front, trust)
         given = [front.predict(bite, contribute=True).json() for _ in range(8)]
         stack.processes["api"].kill()
         stack.processes["api"].wait()

@@ -1,7 +1,6 @@
 import hashlib
 import json
 import re
-import socket
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -86,7 +85,7 @@ def test_a_body_that_is_no_form_says_how_to_send_one(service, bite, content_type
 
 def test_a_declared_size_is_refused_before_the_body_is_sent(service):
     head = "POST /v1/predictions HTTP/1.1\r\nHost: x\r\nContent-Type: multipart/form-data; boundary=x\r\n"
-    with socket.create_connection((service.base_url.host, service.base_url.port), timeout=10) as connection:
+    with service.connect() as connection:
         connection.sendall(f"{head}Content-Length: {2**30}\r\n\r\n".encode())
         assert b" 413 " in connection.recv(100)
 

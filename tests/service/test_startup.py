@@ -35,7 +35,17 @@ def test_a_database_from_the_future_stops_the_start(tmp_path):
     assert_one_sentence("newer BiteAI", env=env)
 
 
-@pytest.mark.parametrize("name", ["BITEAI_KEEP_UPLOADS", "BITEAI_DATABASE_URL", "BITEAI_PHOTO_STORE_URL"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "BITEAI_KEEP_UPLOADS",
+        "BITEAI_DATABASE_URL",
+        "BITEAI_PHOTO_STORE_URL",
+        "BITEAI_RATE_LIMIT",
+        "BITEAI_TRUSTED_PROXIES",
+        "BITEAI_CORS_ORIGINS",
+    ],
+)
 def test_a_bad_setting_is_named(name):
     assert_one_sentence(name, env={name: "wrong://"})
 

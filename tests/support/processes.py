@@ -12,6 +12,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
@@ -86,6 +87,17 @@ class Service(httpx.Client):
     def predict(self, photo, headers=None, **fields):
         return self.post("/v1/predictions", files={"file": ("photo.jpg", photo)}, data=fields, headers=headers)
 
+    def connect(self):
+        return socket.create_connection((self.base_url.host, self.base_url.port), timeout=30)
+
+    def metric(self, name, **labels):
+        samples = (
+            sample for family in text_string_to_metric_families(self.get("/metrics").text) for sample in family.samples
+        )
+        return sum(
+            sample.value for sample in samples if sample.name == name and labels.items() <= sample.labels.items()
+        )
+
     def new_token(self, name="reviewer"):
         return succeed("biteai-server", "token", "create", name, env=self.env).strip()
 
@@ -108,6 +120,15 @@ def serving(data_dir, *arguments, env=None, port=None, wait=True, bin_dir=BIN):
         if wait:
             service.wait_until_ready()
         yield service
+
+
+def raw_upload(photo, **fields):
+    """A whole prediction request, for a bare socket."""
+    request = httpx.Request(
+        "POST", "http://127.0.0.1/v1/predictions", files={"file": ("photo.jpg", photo)}, data=fields
+    )
+    head = "".join(f"{name}: {value}\r\n" for name, value in request.headers.items())
+    return f"POST /v1/predictions HTTP/1.1\r\n{head}\r\n".encode() + request.read()
 
 
 def bearer(token):

@@ -17,7 +17,13 @@ from biteai.shared.schemas import Advice, Answers, PredictionOptions
 
 
 def run(
-    paths: list[Path], server: str | None, pairs: list[str], ask: bool, fields: Mapping[str, object], style: str
+    paths: list[Path],
+    server: str | None,
+    api_key: str | None,
+    pairs: list[str],
+    ask: bool,
+    fields: Mapping[str, object],
+    style: str,
 ) -> bool:
     """Whether every photo got a prediction."""
     answers, advice = _take_answers(pairs, ask, str(fields["region"] or ""))
@@ -33,7 +39,7 @@ def run(
         display.show_csv_header()
     succeeded = True
     # The emergency is on the screen already.
-    with Client(server, on_emergency=lambda _: None) as client:
+    with Client(server, api_key=api_key, on_emergency=lambda _: None) as client:
         try:
             choose_model(client.settings().models, options.model)
         except BiteAIError as error:

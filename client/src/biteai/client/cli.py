@@ -15,6 +15,7 @@ app = new_command("What probably bit you, how far to trust that, and what to do 
 def classify(
     paths: Annotated[list[Path], Argument(help="Photos, or folders of them.", readable=False)],
     server: Annotated[str | None, Option(help="A BiteAI service. Without it, nothing leaves this machine.")] = None,
+    api_key: Annotated[str | None, Option(envvar="BITEAI_API_KEY", help="If the service needs one.")] = None,
     model: Annotated[str | None, Option(help="teacher (the default) or student.")] = None,
     as_json: Annotated[bool, Option("--json", help="One line of JSON a photo.")] = False,
     as_csv: Annotated[bool, Option("--csv", help="One CSV row a photo.")] = False,
@@ -40,7 +41,7 @@ def classify(
     donation = {"contribute": contribute, "suggested_label": suggested_label, "how_known": how_known}
     with one_line_errors():
         style = "json" if as_json else "csv" if as_csv else "text"
-        raise typer.Exit(0 if run(paths, server, answer or [], ask, {**fields, **donation}, style) else 1)
+        raise typer.Exit(0 if run(paths, server, api_key, answer or [], ask, {**fields, **donation}, style) else 1)
 
 
 @app.command()

@@ -58,6 +58,7 @@ class Operations:
         *,
         timeout: float = 30,
         retries: int = 3,
+        api_key: str | None = None,
         reviewer_token: str | None = None,
         models: str | os.PathLike[str] = SHIPPED_BUNDLE,
         on_emergency: Callable[[Advice], None] = log_emergency,
@@ -65,7 +66,7 @@ class Operations:
         """Without a `url`, photos are classified on this machine by the bundle in `models`."""
         self._home = Home()
         self._connect = partial(
-            Remote, home=self._home, timeout=timeout, retries=retries, reviewer_token=reviewer_token
+            Remote, home=self._home, timeout=timeout, retries=retries, api_key=api_key, reviewer_token=reviewer_token
         )
         self._remote = None if url is None else self._connect(url)
         self._models = Path(models)

@@ -42,12 +42,14 @@ class _CachedSettings(BaseModel):
 
 
 class Remote:
-    def __init__(self, url: str, home: Home, timeout: float, retries: int, reviewer_token: str | None) -> None:
+    def __init__(
+        self, url: str, home: Home, timeout: float, retries: int, api_key: str | None, reviewer_token: str | None
+    ) -> None:
         self.url = _server_url(url)
         self._home = home
         self._timeout = httpx.Timeout(timeout, connect=min(timeout, 5))
         self._retries = retries
-        self._reviewer = {"Authorization": f"Bearer {reviewer_token.strip()}"} if reviewer_token else {}
+        self._api_key, self._reviewer = _bearer(api_key), _bearer(reviewer_token)
         self._settings: Settings | None = None
         self._fresh_until = 0.0
         self._gate: Model | None = None
@@ -83,7 +85,7 @@ class Remote:
             "/v1/predictions",
             data={name: value if isinstance(value, str) else json.dumps(value) for name, value in fields.items()},
             files={"file": ("photo.jpg", encode_jpeg(photo), "image/jpeg")},
-            headers={"X-Install-Id": self._home.install_id, "Idempotency-Key": str(uuid.uuid4())},
+            headers={"X-Install-Id": self._home.install_id, "Idempotency-Key": str(uuid.uuid4()), **self._api_key},
         )
         prediction = parse(Prediction, response.content)
         # Also when the store did not answer in time: it may have kept the photo after all.
@@ -93,8 +95,9 @@ class Remote:
 
     def withdraw(self, contribution: Contribution) -> Flow[None]:
         try:
-            authorization = {"Authorization": f"Bearer {contribution.delete_token}"}
-            yield from self._send("DELETE", f"/v1/predictions/{contribution.id}", headers=authorization)
+            yield from self._send(
+                "DELETE", f"/v1/predictions/{contribution.id}", headers=_bearer(contribution.delete_token)
+            )
         except NotFoundError:
             _log.info("%s had been erased already.", contribution.id)
         self._home.forget(contribution)
@@ -136,6 +139,10 @@ class Remote:
         request = httpx.Request(method, self.url + path, extensions={"timeout": self._timeout.as_dict()}, **parts)
         request.read()  # one write to the socket, and the same bytes on a retry
         return exchange(request, self._retries)
+
+
+def _bearer(token: str | None) -> dict[str, str]:
+    return {"Authorization": f"Bearer {token.strip()}"} if token else {}
 
 
 def _server_url(typed: str) -> str:

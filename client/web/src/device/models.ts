@@ -52,7 +52,9 @@ export async function screen(canvas: HTMLCanvasElement, settings: Settings, skip
   const flaw = findFlaw(canvas, settings.quality);
   if (flaw || skipGate) return flaw;
   const gate = named(settings, "gate")!;
+  const start = performance.now();
   const [logits] = await run(gate, canvas);
+  performance.measure("gate", { start });
   return softmax(logits.values)[gate.classes.indexOf("skin")] < gate.threshold ? "not_skin" : undefined;
 }
 

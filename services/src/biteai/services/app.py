@@ -7,15 +7,19 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
+from biteai.services.admission import Admission
 from biteai.services.body_limits import BodyLimits
 from biteai.services.config import Config
+from biteai.services.journal import Journal
 from biteai.services.keeper import Keeper
+from biteai.services.metrics import Metrics
 from biteai.services.openapi import complete_openapi
 from biteai.services.pages import serve_pages
 from biteai.services.predictor import Predictor
-from biteai.services.problems import install_problem_handlers
+from biteai.services.problems import documented, install_problem_handlers
 from biteai.services.routes import admin, advice, predictions, probes, settings
 from biteai.services.state import State
 from biteai.services.store.database import DatabaseUnavailableError
@@ -26,7 +30,8 @@ from biteai.shared.catalogue import describe_bundle
 def create_app(config: Config | None = None) -> FastAPI:
     """Raises `SetupError` for a damaged bundle or a bad setting."""
     config = config or Config.from_environment()
-    predictor, store = Predictor(config), Store(config)
+    metrics = Metrics()
+    predictor, store = Predictor(config, metrics), Store(config)
     keeper = Keeper(store, config.store_timeout)
     try:
         store.database.migrate()
@@ -51,12 +56,20 @@ def create_app(config: Config | None = None) -> FastAPI:
         lifespan=lifespan,
     )
     app.state.parts = State(
-        config, describe_bundle(predictor.pipeline.bundle, config.keep_uploads), predictor, store, keeper
+        config, describe_bundle(predictor.pipeline.bundle, config.keep_uploads), predictor, store, keeper, metrics
     )
-    app.add_middleware(BodyLimits)
+    # A request meets these from the last to the first.
+    app.add_middleware(BodyLimits, config.upload_timeout)
+    app.add_middleware(Admission, config, predictor)
+    app.add_middleware(Journal, metrics)
+    if config.cors_origins:
+        exposed = ["ETag", "Retry-After", "X-Request-Id"]
+        app.add_middleware(
+            CORSMiddleware, config.cors_origins, allow_methods=["*"], allow_headers=["*"], expose_headers=exposed
+        )
     install_problem_handlers(app)
     for resource in (predictions, advice, settings, admin, probes):
-        app.include_router(resource.router)
+        app.include_router(resource.router, responses=documented(429) if resource is not probes else None)
     serve_pages(app)
     complete_openapi(app)
     return app

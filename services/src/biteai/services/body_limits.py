@@ -1,6 +1,7 @@
 """Counts request bodies as they arrive, before anything parses them."""
 
 import asyncio
+import time
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -10,14 +11,16 @@ from biteai.shared.photos import MAX_BYTES
 
 MAX_JSON_BYTES = 64 * 2**10
 MAX_BYTES_IN_FLIGHT = 4 * MAX_BYTES
-STALL_SECONDS = 20
+# Slower than any network that a phone could use.
+MIN_BYTES_A_SECOND = 4 * 2**10
 
 
 class BodyLimits:
     """Starlette's own limit answers in plain text, and does not bound what all uploads hold together."""
 
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, patience: float) -> None:
         self._app = app
+        self._patience = patience
         self._in_flight = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -25,18 +28,19 @@ class BodyLimits:
             return await self._app(scope, receive, send)
         limit = MAX_BYTES if scope["path"].endswith("/v1/predictions") else MAX_JSON_BYTES
         declared = int(Headers(scope=scope).get("content-length", 0))
-        received, complete = 0, False
+        received, complete, start = 0, False, time.monotonic()
 
         async def counted() -> Message:
             nonlocal received, complete
             if complete:
                 return await receive()
             _check_size(declared, limit)
+            behind = time.monotonic() - start - received / MIN_BYTES_A_SECOND
             try:
-                async with asyncio.timeout(STALL_SECONDS):
+                async with asyncio.timeout(self._patience - max(0, behind)):
                     message = await receive()
             except TimeoutError:
-                raise HTTPException(408, "The upload stalled. Send it again.", {"Connection": "close"}) from None
+                raise HTTPException(408, "The upload is too slow. Send it again.", {"Connection": "close"}) from None
             count = len(message.get("body", b""))
             received, complete = received + count, not message.get("more_body")
             self._in_flight += count

@@ -1,16 +1,33 @@
 """Every server setting. Each is also a `BITEAI_*` environment variable."""
 
+import ipaddress
+from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Literal, Self
 
+import limits
 import platformdirs
-from pydantic import Field, FilePath, PositiveFloat, PositiveInt, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import (
+    BeforeValidator,
+    Field,
+    FilePath,
+    IPvAnyNetwork,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from biteai.shared.bundle import SHIPPED_BUNDLE
 from biteai.shared.errors import SetupError
 from biteai.shared.runtimes import Runtime
 from biteai.shared.schemas import KeepUploads
+
+PUBLIC_RATE_LIMIT = "600/minute"
+_COMMAS = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
+Origin = Annotated[str, Field(pattern=r"^(\*|https?://[^/]+)$"), BeforeValidator(lambda text: text.rstrip("/").lower())]
 
 
 class Config(BaseSettings):
@@ -21,6 +38,13 @@ class Config(BaseSettings):
     workers: PositiveInt = 1
     models: Path = SHIPPED_BUNDLE
     runtime: Runtime = "onnx"
+
+    rate_limit: str | None = None
+    trusted_proxies: Annotated[list[IPvAnyNetwork], NoDecode, _COMMAS] = []
+    api_keys: Annotated[list[SecretStr], NoDecode, _COMMAS] = []
+    cors_origins: Annotated[list[Origin], NoDecode, _COMMAS] = []
+    upload_timeout: PositiveFloat = 20
+    log_level: Annotated[Literal["info", "warning", "error"], BeforeValidator(str.lower)] = "info"
 
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("biteai") / "server")
     database_url: SecretStr | None = None
@@ -39,7 +63,31 @@ class Config(BaseSettings):
             return cls()
         except ValidationError as error:
             problem = error.errors()[0]
-            raise SetupError(f"BITEAI_{str(problem['loc'][0]).upper()} is not valid: {problem['msg']}.") from error
+            raise SetupError(
+                f"BITEAI_{str(problem['loc'][0]).upper()} is not valid: {problem['msg'].removeprefix('Value error, ')}."
+            ) from error
+
+    @field_validator("rate_limit")
+    @classmethod
+    def _check_rate_limit(cls, text: str | None) -> str | None:
+        if text is None or (text := text.strip().lower()) == "off":
+            return text
+        with suppress(ValueError):
+            if [limit.amount > 0 for limit in limits.parse_many(text)] == [True]:
+                return text
+        raise ValueError(f"write one limit such as {PUBLIC_RATE_LIMIT}, or off")
+
+    @property
+    def is_local(self) -> bool:
+        with suppress(ValueError):
+            return ipaddress.ip_address(self.host).is_loopback
+        return self.host == "localhost"
+
+    @property
+    def allowance(self) -> limits.RateLimitItem | None:
+        # Behind a proxy, loopback is public too.
+        text = self.rate_limit or ("off" if self.is_local and not self.trusted_proxies else PUBLIC_RATE_LIMIT)
+        return None if text == "off" else limits.parse(text)
 
     def private_dir(self) -> Path:
         """`data_dir`, made readable by this user alone if it is new."""

@@ -3,7 +3,10 @@
 import asyncio
 import logging
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple
 
 from PIL import Image
 
@@ -14,6 +17,7 @@ from biteai.shared.errors import UnavailableError
 from biteai.shared.schemas import NotStoredReason
 
 SWEEP_SECONDS = 60
+LINGER_SECONDS = 0.02
 _log = logging.getLogger("biteai.store")
 
 
@@ -25,21 +29,57 @@ class _Lane:
         self.resting_until = 0.0
 
 
+class _Batch(NamedTuple):
+    records: list[Record]
+    closed: asyncio.Event
+    outcome: asyncio.Task[NotStoredReason | None]
+
+
 class Keeper:
     def __init__(self, store: Store, timeout: float) -> None:
         self.last_failure: NotStoredReason | None = None
         self._store = store
         self._timeout = timeout
         self._rows, self._photos = _Lane("rows"), _Lane("photos")
+        self._batch: _Batch | None = None
 
-    async def save(self, record: Record, photo: Image.Image | None) -> NotStoredReason | None:
+    async def save_photo(self, record: Record, photo: Image.Image) -> NotStoredReason | None:
         """Why it was not saved, or None once it is durable."""
-        lane, timeout = (self._rows, self._timeout / 3) if photo is None else (self._photos, self._timeout)
+        deadline = time.monotonic() + self._timeout * 0.9
+        failure = await self._write(
+            self._photos, self._timeout, partial(self._store.save_photo, record, photo, deadline)
+        )
+        self.last_failure = failure
+        return failure
+
+    async def save_row(self, record: Record, more_coming: bool) -> NotStoredReason | None:
+        """While more are coming, rows wait a moment to share one commit, which costs far more than a row does."""
+        if self._batch is None:
+            records: list[Record] = []
+            closed = asyncio.Event()
+            self._batch = _Batch(records, closed, asyncio.create_task(self._commit(records, closed)))
+        batch = self._batch
+        batch.records.append(record)
+        if not more_coming:
+            batch.closed.set()
+        return await asyncio.shield(batch.outcome)
+
+    async def _commit(self, records: list[Record], closed: asyncio.Event) -> NotStoredReason | None:
+        timer = asyncio.get_running_loop().call_later(LINGER_SECONDS, closed.set)
+        await closed.wait()
+        timer.cancel()
+        self._batch = None
+        failure = await self._write(self._rows, self._timeout / 3, partial(self._store.save_rows, records))
+        if failure is None and self.last_failure == "database_unavailable":
+            self.last_failure = None
+        return failure
+
+    async def _write(self, lane: _Lane, timeout: float, write: Callable[[], None]) -> NotStoredReason | None:
         if time.monotonic() < lane.resting_until:
             return self.last_failure or "database_unavailable"
         try:
-            work = lane.pool.submit(self._store.save, record, photo, time.monotonic() + timeout * 0.9)
-            await asyncio.wait_for(asyncio.wrap_future(work), timeout)
+            async with asyncio.timeout(timeout):
+                await asyncio.get_running_loop().run_in_executor(lane.pool, write)
         except TimeoutError as error:
             lane.resting_until = time.monotonic() + timeout / 2
             return self._failed(self.last_failure or "database_unavailable", error)
@@ -47,8 +87,6 @@ class Keeper:
             return self._failed("photo_store_unavailable", error)
         except Exception as error:  # whatever the store does, the person gets their answer
             return self._failed("database_unavailable", error)
-        if photo is not None or self.last_failure == "database_unavailable":
-            self.last_failure = None
         return None
 
     async def sweep_forever(self) -> None:

@@ -1,15 +1,18 @@
 """Decoding and inference, off the event loop, with a bounded queue."""
 
 import asyncio
-from collections.abc import Iterator
+import time
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 import loky
 from filelock import FileLock, Timeout
 from PIL import Image
+from starlette.requests import ClientDisconnect
 
 from biteai.services.config import Config
+from biteai.services.metrics import Metrics
 from biteai.shared.bundle import Bundle
 from biteai.shared.errors import BusyError
 from biteai.shared.photos import CONTRIBUTE_SIZE, UPLOAD_SIZE, decode_photo, normalize_photo
@@ -17,36 +20,76 @@ from biteai.shared.pipeline import Pipeline
 from biteai.shared.schemas import Prediction, PredictionOptions
 
 QUEUE_PER_THREAD = 32
-LARGE_DECODE_WAIT = 5
+LONGEST_WAIT = 10
+_AT_CAPACITY = "The service is at capacity. Try again shortly."
+
+# With the photo, at the size for storing if it is to be kept.
+Outcome = tuple[Prediction, Image.Image]
+Turn = Callable[[], AbstractContextManager[None]]
+
+
+class _LargePhotoError(BusyError):
+    """Sends the photo to the lane for large ones, so that it holds up no small one."""
 
 
 class Predictor:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, metrics: Metrics) -> None:
         self.pipeline = Pipeline(Bundle.open(config.models.expanduser()), config.runtime)
         self.pipeline.warm_up()
         # loky counts a container's CPU quota, not the host's cores.
         threads = max(1, loky.cpu_count() // config.workers)
-        self._pool = ThreadPoolExecutor(threads, "predict")
-        self._room = threads * QUEUE_PER_THREAD
+        self._pool, self._large_lane = ThreadPoolExecutor(threads, "predict"), ThreadPoolExecutor(1, "large")
+        self._threads, self._accepted = threads, 0
+        self._metrics = metrics
         # A file, so that all workers take turns.
-        self._large_decode = FileLock(config.private_dir() / "large-decode.lock", LARGE_DECODE_WAIT)
+        self._large_decode = FileLock(config.private_dir() / "large-decode.lock", LONGEST_WAIT)
 
-    async def predict(self, data: bytes, options: PredictionOptions, keep: bool) -> tuple[Prediction, Image.Image]:
-        """Also returns the photo, at the size for storing if it is to be kept."""
-        if not self._room:
-            raise BusyError("The service is at capacity. Try again shortly.", retry_after=1)
-        self._room -= 1
+    @property
+    def has_backlog(self) -> bool:
+        return self._accepted > self._threads
+
+    def check_room(self) -> None:
+        if self._accepted >= self._threads * QUEUE_PER_THREAD:
+            raise BusyError(_AT_CAPACITY, retry_after=1)
+
+    async def predict(
+        self, data: bytes, options: PredictionOptions, keep: bool, disconnect: Callable[[], Awaitable[object]]
+    ) -> Outcome:
+        """A photo that is still waiting when `disconnect` returns is dropped."""
+        self.check_room()
+        gone, queued = asyncio.ensure_future(disconnect()), time.perf_counter()
+
+        def work(turn: Turn) -> Outcome:
+            if gone.done():
+                raise ClientDisconnect
+            started = time.perf_counter()
+            if started - queued > LONGEST_WAIT:
+                raise BusyError(_AT_CAPACITY, retry_after=5)
+            photo = decode_photo(data, CONTRIBUTE_SIZE if keep else UPLOAD_SIZE, turn())
+            decoded = time.perf_counter()
+            prediction = self.pipeline.predict(normalize_photo(photo) if keep else photo, options)
+            spans = {"queue": started - queued, "decode": decoded - started, "classify": time.perf_counter() - decoded}
+            for stage, seconds in spans.items():
+                self._metrics.stages.labels(stage).observe(seconds)
+            return prediction, photo
+
+        self._accepted += 1
         try:
-            return await asyncio.wrap_future(self._pool.submit(self._predict, data, options, keep))
+            with self._metrics.queue_depth.track_inprogress():
+                return await self._run(work)
         finally:
-            self._room += 1
+            self._accepted -= 1
+            gone.cancel()
 
     def close(self) -> None:
         self._pool.shutdown()
+        self._large_lane.shutdown()
 
-    def _predict(self, data: bytes, options: PredictionOptions, keep: bool) -> tuple[Prediction, Image.Image]:
-        photo = decode_photo(data, CONTRIBUTE_SIZE if keep else UPLOAD_SIZE, self._large_decode_turn())
-        return self.pipeline.predict(normalize_photo(photo) if keep else photo, options), photo
+    async def _run(self, work: Callable[[Turn], Outcome]) -> Outcome:
+        loop = asyncio.get_running_loop()
+        with suppress(_LargePhotoError):
+            return await loop.run_in_executor(self._pool, work, _no_turn)
+        return await loop.run_in_executor(self._large_lane, work, self._large_decode_turn)
 
     @contextmanager
     def _large_decode_turn(self) -> Iterator[None]:
@@ -55,4 +98,10 @@ class Predictor:
                 yield
         except Timeout as error:
             detail = "The service is busy with other very large photos. Try again, or send a smaller copy."
-            raise BusyError(detail, retry_after=LARGE_DECODE_WAIT) from error
+            raise BusyError(detail, retry_after=5) from error
+
+
+@contextmanager
+def _no_turn() -> Iterator[None]:
+    raise _LargePhotoError(_AT_CAPACITY)
+    yield

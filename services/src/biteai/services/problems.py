@@ -32,29 +32,30 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 def install_problem_handlers(app: FastAPI) -> None:
     @app.exception_handler(BiteAIError)
     async def known(_: Request, error: BiteAIError) -> Response:
-        headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
-        if error.retry_after:
-            headers["Retry-After"] = str(error.retry_after)
-        return _problem(error.status, error.code, error.detail, headers, advice=error.advice)
+        return problem_of(error)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> Response:
-        return _problem(422, InvalidFieldError.code, describe(error))
+        return problem(422, InvalidFieldError.code, describe(error))
 
     @app.exception_handler(HTTPException)
     async def refused(_: Request, error: HTTPException) -> Response:
-        return _problem(error.status_code, _CODES.get(error.status_code, "error"), error.detail, error.headers)
+        return problem(error.status_code, _CODES.get(error.status_code, "error"), error.detail, error.headers)
 
     @app.exception_handler(ClientDisconnect)
     async def abandoned(_: Request, __: ClientDisconnect) -> Response:
-        return _problem(400, _CODES[400], "The connection closed before the upload ended.")
-
-    @app.exception_handler(Exception)
-    async def unexpected(_: Request, __: Exception) -> Response:
-        return _problem(500, "internal", "The service failed. Try again; the cause is in its log.")
+        # Nobody receives this. The log and the metrics show it as 499, as proxies do.
+        return Response(status_code=499)
 
 
-def _problem(status: int, code: str, detail: str, headers: Mapping[str, str] | None = None, **more: Any) -> Response:
+def problem_of(error: BiteAIError) -> Response:
+    headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
+    if error.retry_after:
+        headers["Retry-After"] = str(error.retry_after)
+    return problem(error.status, error.code, error.detail, headers, advice=error.advice)
+
+
+def problem(status: int, code: str, detail: str, headers: Mapping[str, str] | None = None, **more: Any) -> Response:
     # A detail can quote a field name, and JSON can spell names that UTF-8 cannot.
     detail = detail[:1000].encode(errors="replace").decode()
     body = Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail, **more)

@@ -2,9 +2,13 @@
 
 import io
 import ipaddress
+import logging.config
+import os
 import socket
 import sys
+import tempfile
 from contextlib import suppress
+from functools import partial
 
 import ifaddr
 import segno
@@ -12,21 +16,40 @@ import uvicorn
 
 from biteai.services.app import create_app
 from biteai.services.config import Config
+from biteai.services.connections import BoundedHeaders
+from biteai.services.logs import log_config
+from biteai.services.metrics import FOLDER_VARIABLE
 from biteai.shared.errors import SetupError
+
+STOP_SECONDS = 25
 
 
 def serve(config: Config) -> None:
     # Built here even for several workers, so that a bad bundle or setting is one sentence and not a crash loop.
+    logging.config.dictConfig(log_config(config.log_level))
     app = create_app(config)
     _check_port(config)
     print(banner(config), file=sys.stderr, flush=True)
-    # No access log: it would hold callers' addresses beside the ids of their photos.
-    options = {"host": config.host, "port": config.port, "access_log": False, "log_level": "warning", "ws": "none"}
+    run = partial(
+        uvicorn.run,
+        host=config.host,
+        port=config.port,
+        http=BoundedHeaders,
+        ws="none",
+        # uvicorn's access log would hold callers' addresses beside the ids of their photos.
+        access_log=False,
+        log_config=log_config(config.log_level),
+        # By default it believes X-Forwarded-For from any program on this machine.
+        proxy_headers=bool(config.trusted_proxies),
+        forwarded_allow_ips=list(map(str, config.trusted_proxies)),
+        timeout_graceful_shutdown=STOP_SECONDS,
+    )
     if config.workers == 1:
-        uvicorn.run(app, **options)  # type: ignore[arg-type]
-    else:
-        del app
-        uvicorn.run("biteai.services.app:create_app", factory=True, workers=config.workers, **options)  # type: ignore[arg-type]
+        return run(app, workers=1)
+    del app
+    with tempfile.TemporaryDirectory(prefix="biteai-metrics-") as folder:
+        os.environ[FOLDER_VARIABLE] = folder
+        return run("biteai.services.app:create_app", factory=True, workers=config.workers)
 
 
 def _check_port(config: Config) -> None:
@@ -40,14 +63,12 @@ def _check_port(config: Config) -> None:
 
 
 def banner(config: Config) -> str:
-    host, local = config.host, config.host == "localhost"
+    host = config.host
     with suppress(ValueError):
-        address = ipaddress.ip_address(host)
-        local = address.is_loopback
-        host = _lan_address() if address.is_unspecified else host
+        host = _lan_address() if ipaddress.ip_address(host).is_unspecified else host
     url = f"http://{f'[{host}]' if ':' in host else host}:{config.port}"
     lines = [f"BiteAI is at {url}  (API docs: {url}/docs)"]
-    if not local:
+    if not config.is_local:
         lines += ["Scan this with a phone on the same network:", _qr_code(url)]
     return "\n".join(lines)
 

@@ -8,12 +8,13 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from biteai.services.config import Config
 from biteai.services.keeper import Keeper
+from biteai.services.metrics import Metrics
 from biteai.services.predictor import Predictor
 from biteai.services.store.records import Store
 from biteai.shared.errors import UnauthorizedError
 from biteai.shared.schemas import Settings
 
-_bearer = HTTPBearer(auto_error=False, description="A reviewer's token, or a prediction's delete token.")
+_bearer = HTTPBearer(auto_error=False, description="A reviewer's token, a prediction's delete token, or an API key.")
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class State:
     predictor: Predictor
     store: Store
     keeper: Keeper
+    metrics: Metrics
 
 
 async def _state(request: Request) -> State:

@@ -77,4 +77,6 @@ def upload_schema() -> dict[str, Any]:
         "description": 'A JSON object from question ids to answers, such as `{"fever": false}`.',
     }
     schema = {"type": "object", "required": ["file"], "properties": properties}
-    return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}}
+    body = {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
+    # An API key is needed only where the operator has set some.
+    return {"requestBody": body, "security": [{}, {"HTTPBearer": []}]}

@@ -75,6 +75,11 @@ class BusyError(UnavailableError):
     code = "busy"
 
 
+class RateLimitedError(UnavailableError):
+    code = "rate_limited"
+    status = 429
+
+
 class SetupError(BiteAIError):
     """A bundle, data set, setting or install needs mending before anything can run."""
 

@@ -12,7 +12,7 @@ from biteai.shared.advice import advise
 from biteai.shared.bundle import Bundle, ModelEntry, ModelSpec, choose_model
 from biteai.shared.errors import SetupError
 from biteai.shared.guidance import load_guidance
-from biteai.shared.quality import Flaw, find_flaw
+from biteai.shared.quality import QUALITY_SIDE, Flaw, find_flaw
 from biteai.shared.runtimes import Floats, Network, Runtime, load_onnx, load_torchscript, model_input
 from biteai.shared.schemas import ModelUsed, Prediction, PredictionOptions
 from biteai.shared.verdict import Verdict, judge, softmax
@@ -85,9 +85,16 @@ def skin_probability(photo: Image.Image, gate: Model) -> float:
 
 
 def screen(photo: Image.Image, gate: Model, options: PredictionOptions) -> Refusal | None:
+    photo = _thumbnail(photo, gate)
     if flaw := find_flaw(photo):
         return flaw
     return None if options.skip_gate or skin_probability(photo, gate) >= gate.spec.threshold else "not_skin"
+
+
+def _thumbnail(photo: Image.Image, gate: Model) -> Image.Image:
+    """Averaging whole blocks of pixels takes a fifth of the time of a resize, and leaves both checks little to do."""
+    side = max(QUALITY_SIDE, *gate.spec.preprocessing.size)
+    return photo.reduce((max(1, photo.width // side), max(1, photo.height // side)))
 
 
 def refuse(refusal: Refusal, model: ModelUsed, options: PredictionOptions) -> Prediction:

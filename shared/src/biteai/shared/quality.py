@@ -7,6 +7,7 @@ from PIL import Image
 from pydantic import BaseModel
 
 Flaw = Literal["tiny", "blank", "blurred"]
+QUALITY_SIDE = 112
 
 
 class QualityLimits(BaseModel):
@@ -25,7 +26,9 @@ LIMITS = QualityLimits(long_side=56, short_side=24, contrast=1.2, highlight=14, 
 def find_flaw(photo: Image.Image) -> Flaw | None:
     if max(photo.size) < LIMITS.long_side or min(photo.size) < LIMITS.short_side:
         return "tiny"
-    grey = np.asarray(photo.convert("L").resize((112, 112), Image.Resampling.BILINEAR).convert("F").reduce(2))
+    grey = np.asarray(
+        photo.convert("L").resize((QUALITY_SIDE, QUALITY_SIDE), Image.Resampling.BILINEAR).convert("F").reduce(2)
+    )
     if grey.std() < LIMITS.contrast or grey.max() < LIMITS.highlight:
         return "blank"
     # Curvature over slope: blur lowers the ratio, and brightness cancels out of it.

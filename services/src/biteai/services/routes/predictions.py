@@ -17,20 +17,29 @@ IdempotencyKey = Annotated[
 ]
 
 
-@router.post("/v1/predictions", responses=documented(408, 413, 415, 422, 503), openapi_extra=upload_schema())
+@router.post("/v1/predictions", responses=documented(401, 408, 413, 415, 422, 503), openapi_extra=upload_schema())
 async def predict(
     request: Request, parts: Parts, x_install_id: InstallId = None, idempotency_key: IdempotencyKey = None
 ) -> Prediction:
     """Classifies one photo. A photo that is not skin, or too poor to read, is still a 200: see `status`."""
-    data, options = await read_upload(request)
+    with parts.metrics.stages.labels("upload").time():
+        data, options = await read_upload(request)
     policy = parts.config.keep_uploads
     keep = policy == "all" or (policy == "consented" and options.contribute)
     with advice_on_error(options.answers, options.region):
-        prediction, photo = await parts.predictor.predict(data, options, keep)
+        prediction, photo = await parts.predictor.predict(data, options, keep, request.receive)
+    parts.metrics.predictions.labels(prediction.model.name, prediction.status, "".join(prediction.shortlist[:1])).inc()
 
     receipt = Receipt.issue(idempotency_key, x_install_id, data, options.model)
     prediction.id = receipt.id
-    failure = await parts.keeper.save(Record(prediction, options, receipt, x_install_id), photo if keep else None)
+    record = Record(prediction, options, receipt, x_install_id)
+    with parts.metrics.stages.labels("store").time():
+        if keep:
+            failure = await parts.keeper.save_photo(record, photo)
+        else:
+            failure = await parts.keeper.save_row(record, parts.predictor.has_backlog)
+    if failure:
+        parts.metrics.store_failures.labels(failure).inc()
     prediction.stored = keep and failure is None
     prediction.not_stored_reason = failure if keep else "disabled" if policy == "none" else "no_consent"
     prediction.delete_token = receipt.delete_token
@@ -40,7 +49,10 @@ async def predict(
 @router.delete(
     "/v1/predictions/{id}",
     status_code=204,
-    responses={202: {"description": "Erased; the photo goes when its store is back."}, **documented(401, 404, 503)},
+    responses={
+        202: {"description": "Erased; the photo goes when its store is back."},
+        **documented(401, 404, 422, 503),
+    },
 )
 def erase(prediction_id: Annotated[str, Path(alias="id")], token: Token, parts: Parts) -> Response:
     """Erases a prediction and its photo. Takes its `delete_token` as the bearer token."""

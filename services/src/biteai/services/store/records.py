@@ -9,6 +9,7 @@ import json
 import re
 import secrets
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Self
@@ -18,11 +19,12 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from biteai.services.config import Config
 from biteai.services.store.database import Database, DatabaseUnavailableError
-from biteai.services.store.likeness import join_group, perceptual_hashes
+from biteai.services.store.likeness import join_group
 from biteai.services.store.photo_store import PhotoStore, PhotoStoreUnavailableError
 from biteai.services.store.tables import loose_photos, predictions
 from biteai.shared.advice import country_code
 from biteai.shared.errors import NotFoundError, SetupError, UnauthorizedError, UnavailableError
+from biteai.shared.perceptual import perceptual_hashes
 from biteai.shared.photos import encode_jpeg
 from biteai.shared.schemas import Prediction, PredictionOptions
 
@@ -82,13 +84,20 @@ class Store:
         self._config = config
         self._insert_row = self.database.insert_if_new(predictions)
 
-    def save(self, record: Record, photo: Image.Image | None, deadline: float) -> None:
+    def save_rows(self, records: Sequence[Record]) -> None:
+        with self.database.write() as connection:
+            # In one order everywhere, or two replicas with the same two retries could deadlock.
+            connection.execute(
+                self._insert_row, [record.row() for record in sorted(records, key=lambda r: r.receipt.id)]
+            )
+
+    def save_photo(self, record: Record, photo: Image.Image, deadline: float) -> None:
         """Past `deadline` the caller has been told that the photo is not kept, so it is not."""
         key = f"{record.receipt.id}-{secrets.token_hex(4)}.jpg"
         this_row = predictions.c.id == record.receipt.id
         with self.database.write() as connection:
             connection.execute(self._insert_row, record.row())
-            if photo is None or connection.scalar(select(predictions.c.state).where(this_row)):
+            if connection.scalar(select(predictions.c.state).where(this_row)):
                 return
             connection.execute(loose_photos.insert(), {"key": key, "erase_after": datetime.now(UTC) + WRITE_GRACE})
 

@@ -1,0 +1,55 @@
+"""Gives each request an id, a line in the log and a count in the metrics."""
+
+import logging
+import secrets
+import time
+
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from biteai.services.logs import request_id
+from biteai.services.metrics import Metrics
+from biteai.services.problems import problem
+
+_POLLED = ("/healthz", "/readyz", "/metrics")
+_log = logging.getLogger("biteai.requests")
+
+
+class Journal:
+    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+        self._app = app
+        self._metrics = metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        start, status, own_id = time.perf_counter(), 0, secrets.token_hex(8)
+        request_id.set(own_id)
+
+        async def stamped(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [*message.get("headers", ()), (b"x-request-id", own_id.encode())]
+            await send(message)
+
+        try:
+            await self._app(scope, receive, stamped)
+        except Exception:
+            _log.exception("The request failed")
+            if not status:
+                detail = f"The service failed. Try again; the cause is in its log, under {own_id}."
+                await problem(500, "internal", detail)(scope, receive, stamped)
+        seconds, route = time.perf_counter() - start, _route(scope)
+        self._metrics.requests.labels(route, status).inc()
+        self._metrics.latency.labels(route).observe(seconds)
+        if route not in _POLLED:
+            fields = {"method": scope["method"], "route": route, "status": status, "ms": round(seconds * 1000, 1)}
+            _log.info("request", extra={"fields": fields})
+
+
+def _route(scope: Scope) -> str:
+    """The template and never the path, which may hold an id or whatever a caller typed."""
+    if route := scope.get("route"):
+        return str(route.path)
+    return "/v1/predictions" if scope["path"] == "/v1/predictions" else "other"
