@@ -13,7 +13,7 @@ from biteai.training.networks import AttentionNet, BothWays, Trunk
 from biteai.training.objective import Course, Feed, Learner, Objective
 from biteai.training.quantize import fix_int8, simulate_int8
 
-FEED = Feed(training_size=96, input_size=96, views=4, both_ways=True)
+FEED = Feed(training_size=96, input_size=96, views=4, guarded=True)
 
 
 @pytest.fixture

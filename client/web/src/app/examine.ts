@@ -46,7 +46,8 @@ export async function examine(framed: Framed, settings: Settings): Promise<Check
     return await keep({ ...check, ...(await send(upload, framed, check.id)) });
   } catch (error) {
     // A fault of the photo is the person's to mend. Any other, a missing API key too, leaves it to the device.
-    if (error instanceof PhotoRefused || (error instanceof Refused && [413, 415, 422].includes(error.status))) throw error;
+    if (error instanceof PhotoRefused || (error instanceof Refused && [413, 415, 422].includes(error.status)))
+      throw error;
     const reading = await classifyHere(canvas, settings).catch(() => Promise.reject(error));
     const note = framed.gift && "The photo was not donated, because the server could not be reached.";
     return keep({ ...check, reading: { ...reading, caveat: settings.texts.caveat }, onDevice: true, note });

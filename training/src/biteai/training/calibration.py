@@ -28,7 +28,7 @@ MIN_PHOTOGRAPHS_OF_A_CLASS = 30
 # Each aim leaves a margin over what docs/model-card.md promises.
 AIM_EXPECTED = 0.82
 AIM_RIGHT = 0.85
-AIM_CONFIDENT = {"outside": 0.13, "validation": 0.3}
+AIM_CONFIDENT = {"outside": 0.13, "validation": 0.31}
 AIM_SHORTLISTED = {"outside": 0.87, "validation": 0.94}
 MIN_CONFIDENT_PHOTOS = 8
 MAX_SERIOUS = 0.1
@@ -113,7 +113,9 @@ def _is_right_enough(seen: Sequence[Observation], entry: ModelEntry) -> bool:
     named = [(item.photo, verdict) for item in seen if (verdict := item.verdict(entry)).label]
     expected = [max(verdict.probabilities.values()) for photo, verdict in named if photo.split == "outside"]
     right = [verdict.label == photo.label for photo, verdict in named]
-    return len(expected) >= MIN_CONFIDENT_PHOTOS and bool(np.mean(expected) >= AIM_EXPECTED and np.mean(right) >= AIM_RIGHT)
+    return len(expected) >= MIN_CONFIDENT_PHOTOS and bool(
+        np.mean(expected) >= AIM_EXPECTED and np.mean(right) >= AIM_RIGHT
+    )
 
 
 def _fit_temperature(classes: list[str], seen: Sequence[Observation]) -> float:

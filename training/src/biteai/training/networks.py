@@ -150,3 +150,27 @@ class BothWays(nn.Module):
         output = self.network(torch.stack([pixels, pixels.flip(2)], dim=1).flatten(0, 1))
         logits, attention = output.logits.unflatten(0, (-1, 2)), output.attention.unflatten(0, (-1, 2))
         return logits.mean(1), (attention[:, 0] + attention[:, 1].flip(2)) / 2
+
+
+class Wary(nn.Module):
+    """Flattens the answer for skin darker than nearly all that the network trained on. The order stays as it is.
+
+    The network has no evidence there, and nothing else would tell it so. Dim photos are treated alike.
+    """
+
+    LEAST_TRUST = 0.4
+
+    def __init__(self, network: nn.Module, unseen: float, familiar: float) -> None:
+        super().__init__()
+        self.network, self.unseen, self.familiar = network, unseen, familiar
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        logits, attention = self.network(pixels)
+        share = ((skin_lightness(pixels, attention) - self.unseen) / (self.familiar - self.unseen)).clamp(0, 1)
+        return logits * (self.LEAST_TRUST + (1 - self.LEAST_TRUST) * share)[:, None], attention
+
+
+def skin_lightness(pixels: Tensor, attention: Tensor) -> Tensor:
+    """Where the network looks, so not the background's; and in red, which melanin darkens and a rash does not."""
+    red = pixels[:, None, ::4, ::4, 0].float()
+    return (nn.functional.avg_pool2d(red, 8)[:, 0] * attention).sum((1, 2))

@@ -29,7 +29,8 @@ class Feed:
     input_size: int
     # With one view, as in the paper, each file is seen once an epoch, as it is and under its own label.
     views: int
-    both_ways: bool
+    # Whether the export also sees the mirror image, and is wary of skin that training lacked.
+    guarded: bool
 
 
 @dataclass(frozen=True)

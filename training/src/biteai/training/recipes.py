@@ -68,16 +68,19 @@ class Recipe:
 # For a network that imitates others. They answer for any mixture of views, and the labels and lessons only for
 # photos already learned: leaning on those again would teach the photos by heart.
 IMITATION = Objective(labels=0.1, entropy=0, drift=0, mixup=0.4, expert_logits=0.2, expert_embedding=0.5)
+IMITATION_SCHEDULE = Schedule(40, 2e-3)
+# It starts from one of them, whose early stages need no change.
+IMITATION_FROZEN_STAGES = 5
 
 _OURS = AttentionPlan(
     # Training views are crops, so a whole photo needs more pixels to show a bite at the same scale.
-    Feed(training_size=192, input_size=224, views=12, both_ways=True),
+    Feed(training_size=192, input_size=224, views=12, guarded=True),
     TeacherPlan(Objective(), Schedule(25, 2e-3), frozen_stages=3, runs=4),
     (
         StudentPlan(
             "student",
             IMITATION,
-            Schedule(40, 2e-3),
+            IMITATION_SCHEDULE,
             ThreeLevelDistillation(logits=8, attention=200, descriptor=8),
             Schedule(4, 3e-5, weight_decay=0, freeze_batch_norm=True),
         ),
@@ -91,7 +94,7 @@ def _biteai(teacher: Schedule, student: Schedule, int8_epochs: int, svd_epochs: 
     three_levels = ThreeLevelDistillation(logits=1, attention=50, descriptor=1, temperature=4)
     distilled = StudentPlan("student-three-level", plain, student, three_levels, from_scratch=True)
     return AttentionPlan(
-        Feed(training_size=256, input_size=256, views=1, both_ways=False),
+        Feed(training_size=256, input_size=256, views=1, guarded=False),
         TeacherPlan(Objective(drift=0), teacher),
         (
             replace(distilled, name="student-alone", distillation=None),

@@ -13,11 +13,8 @@ from biteai.training.loop import fit
 from biteai.training.networks import AttentionNet, Output, Trunk
 from biteai.training.objective import Course, Learner
 from biteai.training.quantize import fix_int8, simulate_int8
-from biteai.training.recipes import StudentPlan
+from biteai.training.recipes import IMITATION_FROZEN_STAGES, StudentPlan
 from biteai.training.stages.teacher import Teacher, publish_network
-
-# Of a student that starts from the teacher: it has only to make up for the block that it lacks.
-FROZEN_STAGES = 5
 
 
 def train_students(job: Job, expert: Path | None) -> list[str]:
@@ -32,7 +29,7 @@ def _train_student(job: Job, teacher: Teacher, plan: StudentPlan, expert: Path |
     else:
         learner = copy.deepcopy(teacher.learner)
         learner.network = learner.network.as_student()
-        learner.network.trunk.freeze(FROZEN_STAGES if job.pretrained else 0)
+        learner.network.trunk.freeze(IMITATION_FROZEN_STAGES if job.pretrained else 0)
 
     def imitate(pixels: Tensor, output: Output) -> Tensor:
         if plan.distillation is None:

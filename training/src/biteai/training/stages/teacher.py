@@ -11,14 +11,18 @@ from torch import Tensor
 
 from biteai.shared.bundle import MANIFEST, Bundle, ModelEntry
 from biteai.shared.errors import SetupError
+from biteai.training.batches import Renderer, ViewBank
 from biteai.training.export import export_lite, export_onnx
 from biteai.training.job import Job
 from biteai.training.loop import fit
 from biteai.training.losses import logit_distillation
-from biteai.training.networks import AttentionNet, BothWays, Output
+from biteai.training.networks import AttentionNet, BothWays, Output, Wary, skin_lightness
 from biteai.training.objective import Course, Learner
 from biteai.training.publish import publish
-from biteai.training.recipes import IMITATION, Recipe, TeacherPlan
+from biteai.training.recipes import IMITATION, IMITATION_FROZEN_STAGES, IMITATION_SCHEDULE, Recipe, TeacherPlan
+
+# Trust is least for this share of the training photos, and whole from the second share on.
+WARY_OF_THE_DARKEST = (0.04, 0.1)
 
 
 @dataclass(frozen=True)
@@ -57,11 +61,19 @@ def publish_network(
     job: Job, name: str, network: AttentionNet, recipe: Recipe, settings: dict[str, JsonValue], lite: bool = False
 ) -> ModelEntry:
     feed = recipe.attention.feed
-    served = BothWays(network) if feed.both_ways else network
+    served = _guarded(job, network, feed.input_size) if feed.guarded else network
     files = [export_onnx(served, feed.input_size, job.work / f"{name}.onnx")]
     if lite:
         files.append(export_lite(served, feed.input_size, job.work / f"{name}.ptl"))
     return publish(job, name, files, feed.input_size, {"recipe": recipe.name, **settings})
+
+
+@torch.no_grad()
+def _guarded(job: Job, network: AttentionNet, size: int) -> Wary:
+    views = ViewBank(job.dataset.originals().skin("train"), Renderer.of_pixels(size), job.work)
+    lightness = [skin_lightness(pixels, network(pixels.to(job.device)).attention.cpu()) for pixels in views.plain()]
+    unseen, familiar = torch.cat(lightness).quantile(torch.tensor(WARY_OF_THE_DARKEST)).tolist()
+    return Wary(BothWays(network), unseen, max(familiar, unseen + 1))
 
 
 def _weights_path(job: Job, entry: ModelEntry) -> Path:
@@ -79,6 +91,7 @@ def _train_once(job: Job, course: Course, plan: TeacherPlan) -> Learner:
 def _merge(job: Job, learners: list[Learner], course: Course, plan: TeacherPlan) -> Learner:
     """One network that answers as they do on average. On so few photos, each run has sure mistakes of its own."""
     merged = copy.deepcopy(learners[0])
+    merged.network.trunk.freeze(IMITATION_FROZEN_STAGES if job.pretrained else 0)
 
     def imitate(pixels: Tensor, output: Output) -> Tensor:
         with torch.no_grad():
@@ -86,5 +99,5 @@ def _merge(job: Job, learners: list[Learner], course: Course, plan: TeacherPlan)
         return 8 * logit_distillation(output.logits, average, temperature=2)
 
     task = course.task("teacher-merged", merged, imitate, runs=len(learners), plan=repr(plan))
-    fit(merged, task, replace(plan.schedule, learning_rate=plan.schedule.learning_rate / 2), job)
+    fit(merged, task, IMITATION_SCHEDULE, job)
     return merged
