@@ -52,7 +52,7 @@ def test_accuracy(results, model, least):
 
 
 @MODELS
-@pytest.mark.parametrize(("split", "share"), [("test", 0.25), ("outside", 0.1)])
+@pytest.mark.parametrize(("split", "share"), [("test", 0.2), ("outside", 0.1)])
 def test_confidence_is_earned(results, model, split, share):
     right = [result["label"] == label for label, result in results(split, model) if result["label"]]
     assert mean(right) >= 0.8

@@ -24,7 +24,7 @@ export function judge(logits: number[], model: ServedModel, settings: Settings) 
   const [best, confidence] = ranked[0];
   const confident =
     calibration &&
-    confidence >= model.threshold &&
+    confidence >= Math.max(model.threshold, calibration.least_confidence[best] ?? 0) &&
     !calibration.never_confident.includes(best) &&
     (calibration.serious.includes(best) ||
       calibration.serious.reduce((sum, id) => sum + probabilities[id], 0) <= calibration.max_serious);

@@ -32,6 +32,7 @@ class Calibration(BaseModel):
     temperature: PositiveFloat = Field(description="Logits are divided by this.")
     shortlist_mass: Probability = Field(description="The shortlist grows until it holds this much probability.")
     never_confident: list[str] = Field([], description="Classes with too little evidence to be named outright.")
+    least_confidence: dict[str, Probability] = Field({}, description="Classes that need more than the threshold.")
     serious: list[str] = Field([], description="Classes that must not be mistaken for a harmless one.")
     max_serious: Probability = Field(1, description="Most that they may hold beside a confident harmless label.")
 

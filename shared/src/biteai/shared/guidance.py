@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from biteai.shared.errors import SetupError, describe
 from biteai.shared.schemas import Choice, ClassInfo, Question, Source, Urgency
@@ -45,6 +45,7 @@ class ClassGuide(Sourced):
     summary: str
     serious: bool = False
     never_confident: bool = False
+    least_confidence: float = Field(0, ge=0, le=1)
     looks_like: str | None = None
     first_aid: list[str] = []
     watch_for: list[str] = []

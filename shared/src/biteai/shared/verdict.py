@@ -32,7 +32,7 @@ def judge(logits: ArrayLike, model: ModelSpec, min_confidence: float = 0) -> Ver
 
     best = ranked[0]
     confident = (
-        probabilities[best] >= max(model.threshold, min_confidence)
+        probabilities[best] >= max(model.threshold, min_confidence, calibration.least_confidence.get(best, 0))
         and best not in calibration.never_confident
         and (
             best in calibration.serious

@@ -60,11 +60,13 @@ def _calibrate_classifier(bundle: Bundle, name: str, dataset: Dataset) -> None:
 
 
 def fit_verdict(entry: ModelEntry, seen: Sequence[Observation], never_confident: list[str]) -> ModelEntry:
+    guides = {label: load_guidance().guide(label) for label in entry.classes}
     calibration = Calibration(
         temperature=_fit_temperature(entry.classes, [item for item in seen if item.photo.split == "outside"]),
         shortlist_mass=1,
         never_confident=never_confident,
-        serious=[label for label in entry.classes if load_guidance().guide(label).serious],
+        least_confidence={label: guide.least_confidence for label, guide in guides.items() if guide.least_confidence},
+        serious=[label for label, guide in guides.items() if guide.serious],
         max_serious=MAX_SERIOUS,
     )
     trial = entry.model_copy(update={"calibration": calibration})
