@@ -14,13 +14,13 @@ from biteai.shared.bundle import Bundle
 
 
 class Teacher:
-    def __init__(self, draft: bool = False, freeze: bool = False) -> None:
+    def __init__(self, draft: bool = False) -> None:
         self.draft = draft
+        # With torch's default, two workers fight over the cores and serve a twentieth as many.
         torch.set_num_threads(1)
         bundle = Bundle.open()
         self.entry = bundle.classifiers[0]
-        path = str(bundle.folder / "teacher.ptl")
-        self.module = torch.jit.freeze(torch.jit.load(path).eval()) if freeze else _load_for_lite_interpreter(path)
+        self.module = _load_for_lite_interpreter(str(bundle.folder / "teacher.ptl"))
 
     def classify(self, data: bytes) -> dict[str, float]:
         photo, size = Image.open(io.BytesIO(data)), self.entry.preprocessing.size
@@ -32,8 +32,8 @@ class Teacher:
         return dict(zip(self.entry.classes, logits[0].softmax(0).tolist(), strict=True))
 
 
-def flask_app(**tuning: bool) -> Flask:
-    app, teacher = Flask(__name__), Teacher(**tuning)
+def flask_app(draft: bool = False) -> Flask:
+    app, teacher = Flask(__name__), Teacher(draft)
     app.add_url_rule(
         "/v1/predictions", "predict", lambda: teacher.classify(request.files["file"].read()), methods=["POST"]
     )

@@ -25,7 +25,6 @@ SERVERS = {
     "BiteAI": [BIN / "biteai-server", "serve", "--port", "{port}"],
     "Flask + torch": [*_GUNICORN, "benchmarks.peers:flask_app()"],
     "Flask + torch + draft()": [*_GUNICORN, "benchmarks.peers:flask_app(draft=True)"],
-    "Flask + frozen torch + draft()": [*_GUNICORN, "benchmarks.peers:flask_app(draft=True, freeze=True)"],
     "LitServe + torch": [sys.executable, "-m", "benchmarks.peers", "{port}"],
 }
 

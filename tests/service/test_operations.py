@@ -12,7 +12,7 @@ from biteai.services.config import Config
 from tests.support.pictures import saved, skin
 from tests.support.processes import bearer, eventually, raw_upload, serving, succeed
 
-ONE_THREAD = {"LOKY_MAX_CPU_COUNT": "1"}
+ONE_CORE = {"LOKY_MAX_CPU_COUNT": "1"}
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +91,7 @@ def test_cors_is_off_unless_an_origin_is_named(tmp_path, service):
 
 
 def test_a_stop_finishes_accepted_work(tmp_path, slow_photo):
-    with serving(tmp_path, env=ONE_THREAD) as server, ExitStack() as stack:
+    with serving(tmp_path, env=ONE_CORE) as server, ExitStack() as stack:
         callers = [stack.enter_context(server.connect()) for _ in range(6)]
         for caller in callers:
             caller.sendall(raw_upload(slow_photo, contribute=True))
@@ -105,7 +105,7 @@ def test_a_stop_finishes_accepted_work(tmp_path, slow_photo):
 
 
 def test_a_full_queue_sheds_load_drops_the_abandoned_and_recovers(tmp_path, slow_photo, bite):
-    with serving(tmp_path, env=ONE_THREAD) as server:
+    with serving(tmp_path, env=ONE_CORE) as server:
         with ExitStack() as stack:
             request = raw_upload(slow_photo)
             callers = [stack.enter_context(server.connect()) for _ in range(60)]

@@ -140,3 +140,11 @@ def test_a_corrupted_file_gives_a_photo_or_a_clear_error(kind, changes):
     else:
         assert photo.mode == "RGB"
         assert max(photo.size) <= 512
+
+
+def test_a_large_heic_with_no_thumbnail_reads_like_a_small_one():
+    large = skin().resize((6002, 4500), Image.Resampling.BILINEAR).transpose(Image.Transpose.ROTATE_90)
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    heic = saved(large, "HEIF", exif=exif.tobytes(), tile_size=1024, enc_params={"preset": "ultrafast"})
+    assert difference(decode_photo(heic, 480), skin()) < 3

@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from biteai.shared.photos import MAX_BYTES
 
 MAX_JSON_BYTES = 64 * 2**10
-MAX_BYTES_IN_FLIGHT = 4 * MAX_BYTES
+MAX_BYTES_IN_FLIGHT = 3 * MAX_BYTES
 # Slower than any network that a phone could use.
 MIN_BYTES_A_SECOND = 4 * 2**10
 

@@ -19,7 +19,7 @@ from biteai.shared.photos import CONTRIBUTE_SIZE, UPLOAD_SIZE, decode_photo, nor
 from biteai.shared.pipeline import Pipeline
 from biteai.shared.schemas import Prediction, PredictionOptions
 
-QUEUE_PER_THREAD = 32
+QUEUE_PER_CORE = 32
 LONGEST_WAIT = 10
 _AT_CAPACITY = "The service is at capacity. Try again shortly."
 
@@ -37,19 +37,19 @@ class Predictor:
         self.pipeline = Pipeline(Bundle.open(config.models.expanduser()), config.runtime)
         self.pipeline.warm_up()
         # loky counts a container's CPU quota, not the host's cores.
-        threads = max(1, loky.cpu_count() // config.workers)
-        self._pool, self._large_lane = ThreadPoolExecutor(threads, "predict"), ThreadPoolExecutor(1, "large")
-        self._threads, self._accepted = threads, 0
+        self._cores, self._accepted = max(1, loky.cpu_count() // config.workers), 0
+        # The spare thread keeps a core busy while another waits for the interpreter's lock.
+        self._pool, self._large_lane = ThreadPoolExecutor(self._cores + 1, "predict"), ThreadPoolExecutor(1, "large")
         self._metrics = metrics
         # A file, so that all workers take turns.
         self._large_decode = FileLock(config.private_dir() / "large-decode.lock", LONGEST_WAIT)
 
     @property
     def has_backlog(self) -> bool:
-        return self._accepted > self._threads
+        return self._accepted > self._cores + 1
 
     def check_room(self) -> None:
-        if self._accepted >= self._threads * QUEUE_PER_THREAD:
+        if self._accepted >= self._cores * QUEUE_PER_CORE:
             raise BusyError(_AT_CAPACITY, retry_after=1)
 
     async def predict(

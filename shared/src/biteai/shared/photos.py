@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageFile, UnidentifiedImageError
 
 from biteai.shared.errors import (
     BiteAIError,
@@ -69,9 +69,13 @@ def decode_photo(
     try:
         with _open(data) as image:
             _check_pixel_count(image)
-            with large_decode if image.width * image.height > LARGE_PIXELS else nullcontext():
+            with large_decode if _is_large(image) else nullcontext():
                 # The slack lets a 4032 px JPEG decode straight to 504 px, at an eighth of its size.
                 image.draft(None, _fit(image.size, size * 9 // 10))
+                if image.format == "HEIF" and image.mode in ("RGB", "RGBA") and _is_large(image):
+                    return normalize_photo(_reduce_heic(data, image, size), size)
+                # In one piece: between pieces, the decoder has to wait for the interpreter's lock.
+                image.decodermaxblock = len(data)
                 return normalize_photo(image, size)
     except BiteAIError:
         raise
@@ -115,7 +119,7 @@ def check_byte_count(count: int) -> None:
         raise TooLargeError(f"The upload is larger than {MAX_BYTES // 2**20} MB. Send a smaller copy of the photo.")
 
 
-def _open(data: bytes) -> Image.Image:
+def _open(data: bytes) -> ImageFile.ImageFile:
     file = io.BytesIO(data)
     image = Image.open(file, formats=_FORMATS)
     if image.format != "JPEG" or file.tell() < len(data):
@@ -126,6 +130,21 @@ def _open(data: bytes) -> Image.Image:
     preview = Image.open(io.BytesIO(exif[tags[ExifTags.Base.JpegIFOffset] :]), formats=["JPEG"])
     preview.info = image.info
     return preview
+
+
+def _is_large(image: Image.Image) -> bool:
+    return image.width * image.height > LARGE_PIXELS
+
+
+def _reduce_heic(data: bytes, image: Image.Image, size: int) -> Image.Image:
+    """Strip by strip from the decoder's own pixels. Pillow would first copy them all, 800 MB for a 200 MP photo."""
+    pixels = np.asarray(pillow_heif.open_heif(data))
+    factor = max(1, max(pixels.shape) // (2 * size))
+    rows = 32 * factor
+    strips = [Image.fromarray(pixels[top : top + rows]).reduce(factor) for top in range(0, len(pixels), rows)]
+    reduced = Image.fromarray(np.concatenate(strips))
+    reduced.info = image.info
+    return reduced
 
 
 def _check_pixel_count(image: Image.Image) -> None:
