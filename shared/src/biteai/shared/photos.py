@@ -142,7 +142,7 @@ def _reduce_heic(data: bytes, image: Image.Image, size: int) -> Image.Image:
     factor = max(1, max(pixels.shape) // (2 * size))
     rows = 32 * factor
     strips = [Image.fromarray(pixels[top : top + rows]).reduce(factor) for top in range(0, len(pixels), rows)]
-    reduced = Image.fromarray(np.concatenate(strips))
+    reduced = Image.fromarray(np.concatenate([np.asarray(strip) for strip in strips]))
     reduced.info = image.info
     return reduced
 
