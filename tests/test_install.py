@@ -33,7 +33,11 @@ def assert_works_without_torch(bin_dir, tmp_path, bite):
 def test_from_a_git_url(tmp_path, bite):
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
     succeed(
-        tmp_path / "venv/bin/pip", "install", "-c", ROOT / "constraints.txt", f"biteai[server] @ git+{ROOT.as_uri()}"
+        tmp_path / "venv/bin/pip",
+        "install",
+        "-c",
+        ROOT / "constraints.txt",
+        f"biteai[server] @ git+file://localhost{ROOT}",
     )
     page = assert_works_without_torch(tmp_path / "venv/bin", tmp_path, bite)
     assert 'href="/docs"' in page and "scripts/build-web" in page

@@ -25,4 +25,6 @@ def test_every_link_between_pages_resolves():
             linked = page.parent / target if target else page
             assert linked.exists(), (page, target)
             if anchor:
-                assert re.search(rf"^#+ {anchor.replace('-', '.')}$", linked.read_text(), re.MULTILINE | re.IGNORECASE)
+                assert re.search(
+                    rf"^#+ {anchor.replace('-', ',?[ -]')}$", linked.read_text(), re.MULTILINE | re.IGNORECASE
+                )
