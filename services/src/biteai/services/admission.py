@@ -1,18 +1,19 @@
 """Turns a request away before its body is read: too many from one caller, no API key, or no room."""
 
-import hashlib
 import ipaddress
 import math
 import time
 from contextlib import suppress
 
 import limits
+from fastapi.security.utils import get_authorization_scheme_param
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from biteai.services.config import Config
 from biteai.services.predictor import Predictor
 from biteai.services.problems import problem_of
+from biteai.services.store.records import digest
 from biteai.shared.errors import BiteAIError, RateLimitedError, UnauthorizedError
 
 # Each has an allowance of its own, so that photos cannot use up a person's advice.
@@ -23,7 +24,8 @@ class Admission:
     def __init__(self, app: ASGIApp, config: Config, predictor: Predictor) -> None:
         self._app = app
         self._predictor = predictor
-        self._keys = {_digest(key.get_secret_value()) for key in config.api_keys}
+        # Digests are compared, so that the time taken says nothing about a key.
+        self._keys = {digest(key.get_secret_value()) for key in config.api_keys}
         self._limit = config.allowance
         self._limiter = limits.strategies.FixedWindowRateLimiter(limits.storage.MemoryStorage())
 
@@ -48,13 +50,9 @@ class Admission:
             self._predictor.check_room()
 
     def _valid_key(self, scope: Scope) -> str | None:
-        scheme, _, key = Headers(scope=scope).get("authorization", "").partition(" ")
-        return digest if scheme.lower() == "bearer" and (digest := _digest(key.strip())) in self._keys else None
-
-
-def _digest(key: str) -> str:
-    """Digests are compared, so that the time taken says nothing about a key."""
-    return hashlib.sha256(key.encode()).hexdigest()
+        scheme, key = get_authorization_scheme_param(Headers(scope=scope).get("authorization"))
+        hashed = digest(key.strip())
+        return hashed if scheme.lower() == "bearer" and hashed in self._keys else None
 
 
 def _network(scope: Scope) -> str:

@@ -25,8 +25,8 @@ STOP_SECONDS = 25
 
 
 def serve(config: Config) -> None:
-    # Built here even for several workers, so that a bad bundle or setting is one sentence and not a crash loop.
     logging.config.dictConfig(log_config(config.log_level))
+    # Built here even for several workers, so that a bad bundle or setting is one sentence and not a crash loop.
     app = create_app(config)
     _check_port(config)
     print(banner(config), file=sys.stderr, flush=True)

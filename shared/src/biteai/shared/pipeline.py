@@ -9,7 +9,7 @@ from typing import Literal
 from PIL import Image
 
 from biteai.shared.advice import advise
-from biteai.shared.bundle import Bundle, ModelEntry, ModelSpec, choose_model
+from biteai.shared.bundle import Bundle, ModelEntry, ModelFile, ModelSpec, choose_model
 from biteai.shared.errors import SetupError
 from biteai.shared.guidance import load_guidance
 from biteai.shared.quality import QUALITY_SIDE, Flaw, find_flaw
@@ -41,9 +41,8 @@ class Model:
 class Pipeline:
     def __init__(self, bundle: Bundle, runtime: Runtime = "onnx") -> None:
         def model(entry: ModelEntry) -> Model:
-            lite = entry.file("ptl") if runtime == "torchscript" else None
-            file = lite or entry.onnx
-            return Model(entry, lambda: bundle.verified_path(file), "torchscript" if lite else "onnx")
+            file = file_to_run(entry, runtime)
+            return Model(entry, lambda: bundle.verified_path(file), "torchscript" if file.format == "ptl" else "onnx")
 
         if runtime == "torchscript" and not any(entry.file("ptl") for entry in bundle.classifiers):
             raise SetupError(f"The bundle in {bundle.folder} has no TorchScript file. Use the ONNX runtime.")
@@ -78,6 +77,11 @@ class Pipeline:
             model=model.used,
             advice=advise(options.answers, options.region, verdict.shortlist),
         )
+
+
+def file_to_run(entry: ModelEntry, runtime: Runtime) -> ModelFile:
+    """A model with no TorchScript file stays on ONNX."""
+    return (entry.file("ptl") if runtime == "torchscript" else None) or entry.onnx
 
 
 def skin_probability(photo: Image.Image, gate: Model) -> float:

@@ -33,11 +33,11 @@ def run_recipe(job: Job, recipe: Recipe, stages: Sequence[str] = (), backbones: 
         "svd": lambda: train_svd(job, lessons),
         "ensemble": lambda: train_ensemble(job, recipe),
     }
+    inputs = [repr(recipe), fingerprint(job.dataset.photos), job.seed, job.pretrained, job.epochs, repr(backbones)]
     for stage in stages:
         if stage == "gate" and all(photo.label != NOT_SKIN for photo in job.dataset.split("train")):
             say(f"gate: there are no `{NOT_SKIN}` photos, so the bundle gets the shipped gate")
             continue
-        inputs = [repr(recipe), fingerprint(job.dataset.photos), job.seed, job.pretrained, job.epochs, repr(backbones)]
         finished = _read(job.out / _FINISHED)
         if (done := finished.get(stage)) and done == _outcome(job.out, inputs, list(done["versions"])):
             say(f"{stage}: finished already")

@@ -48,8 +48,9 @@ def reproduce(sources: Sequence[Path], job: Job, short: bool, per_class: int, ba
         run_recipe(run, Recipe.named("biteai", short), stages, backbones)
         if protocol != "augment-then-split":
             run_recipe(run, Recipe.named("end-to-end", short))
-        results[protocol] = evaluate(Bundle.open(run.out), run.dataset, run.dataset.final_splits)
-        write_report(results[protocol], folder / "report", Bundle.open(run.out), run.dataset)
+        bundle = Bundle.open(run.out)
+        results[protocol] = evaluate(bundle, run.dataset, run.dataset.final_splits)
+        write_report(results[protocol], folder / "report", bundle, run.dataset)
     tables = _accuracy_table(results, Bundle.open(job.out / "leak-free" / "bundle")) + _reject_table(results)
     (job.out / "tables.md").write_text(tables, encoding="utf-8")
     return tables
@@ -69,14 +70,15 @@ def _accuracy_table(results: Mapping[Protocol, Evaluation], bundle: Bundle) -> s
 
 
 def _reject_table(results: Mapping[Protocol, Evaluation]) -> str:
+    def cell(evaluation: Evaluation, threshold: float) -> str:
+        for point in evaluation.scores["teacher"]["test"].reject_option:
+            if point.confidence == threshold:
+                return f"{point.share * 100:.1f} / {point.accuracy * 100:.1f}"
+        return "none answered"
+
     rows = [["Teacher rejects below", "Paper: answered / right", *results]]
     for threshold, (answered, right) in PUBLISHED_REJECTS.items():
-        cells = [
-            f"{point.share * 100:.1f} / {point.accuracy * 100:.1f}" if point else "none answered"
-            for result in results.values()
-            for points in [result.scores["teacher"]["test"].reject_option]
-            for point in [next((point for point in points if point.confidence == threshold), None)]
-        ]
+        cells = [cell(result, threshold) for result in results.values()]
         rows.append([str(threshold), f"{answered} / {right}", *cells])
     return _markdown(rows)
 

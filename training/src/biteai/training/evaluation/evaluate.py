@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from biteai.shared.bundle import GATE, Bundle, ModelEntry
 from biteai.shared.errors import SetupError
 from biteai.shared.photos import decode_photo
-from biteai.shared.pipeline import Model, Pipeline
+from biteai.shared.pipeline import Model, Pipeline, file_to_run
 from biteai.shared.runtimes import Runtime
 from biteai.training.data import NOT_SKIN, Dataset, Photo
 from biteai.training.evaluation.metrics import Bootstrap, Scores, score
@@ -91,7 +91,7 @@ def _entry(bundle: Bundle, name: str) -> ModelEntry:
 def _cost(entry: ModelEntry, model: Model) -> Cost:
     photo = Image.new("RGB", entry.preprocessing.size)
     seconds = min(timeit.repeat(lambda: model.run(photo), number=1, repeat=7))
-    file = (entry.file("ptl") if model.used.runtime == "torchscript" else None) or entry.onnx
+    file = file_to_run(entry, model.used.runtime)
     return Cost(megabytes=file.bytes / 2**20, milliseconds=seconds * 1000)
 
 

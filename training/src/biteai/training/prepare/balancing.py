@@ -23,8 +23,9 @@ def balance(photos: Sequence[Photo], per_class: int, folder: Path, seed: int) ->
     made: list[Photo] = []
     for label, members in track(sorted(classes.items()), "Balancing"):
         (folder / label).mkdir(parents=True, exist_ok=True)
-        copies = np.bincount(random.integers(len(members), size=max(0, per_class - len(members))))
-        for member, count in zip(members, copies, strict=False):
+        drawn = random.integers(len(members), size=max(0, per_class - len(members)))
+        for row, count in zip(*np.unique(drawn, return_counts=True), strict=True):
+            member = members[row]
             image = member.load()
             for _ in range(count):
                 path = folder / label / f"aug_{len(made)}.jpg"
