@@ -89,13 +89,13 @@ def skin_probability(photo: Image.Image, gate: Model) -> float:
 
 
 def screen(photo: Image.Image, gate: Model, options: PredictionOptions) -> Refusal | None:
-    photo = _thumbnail(photo, gate)
+    photo = gate_thumbnail(photo, gate)
     if flaw := find_flaw(photo):
         return flaw
     return None if options.skip_gate or skin_probability(photo, gate) >= gate.spec.threshold else "not_skin"
 
 
-def _thumbnail(photo: Image.Image, gate: Model) -> Image.Image:
+def gate_thumbnail(photo: Image.Image, gate: Model) -> Image.Image:
     """Averaging whole blocks of pixels takes a fifth of the time of a resize, and leaves both checks little to do."""
     side = max(QUALITY_SIDE, *gate.spec.preprocessing.size)
     return photo.reduce((max(1, photo.width // side), max(1, photo.height // side)))

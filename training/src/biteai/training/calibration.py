@@ -14,7 +14,7 @@ from sklearn.model_selection import GroupKFold
 
 from biteai.shared.bundle import GATE, Bundle, Calibration, ModelEntry
 from biteai.shared.guidance import load_guidance
-from biteai.shared.pipeline import Model, Pipeline, skin_probability
+from biteai.shared.pipeline import Model, Pipeline, gate_thumbnail, skin_probability
 from biteai.shared.verdict import Verdict, softmax
 from biteai.training.data import NOT_SKIN, Dataset
 from biteai.training.evaluation.evaluate import OUT_OF_FOLD
@@ -159,7 +159,8 @@ def _calibrate_gate(bundle: Bundle, dataset: Dataset) -> None:
     """As lenient as the aim allows: turning a real bite away costs more than classifying a wall."""
     entry = bundle.gate
     gate = Model(entry, lambda: bundle.verified_path(entry.onnx))
-    others = [skin_probability(photo.load(), gate) for photo in dataset.split("validation") if photo.label == NOT_SKIN]
+    photos = (photo.load() for photo in dataset.split("validation") if photo.label == NOT_SKIN)
+    others = [skin_probability(gate_thumbnail(photo, gate), gate) for photo in photos]
     if len(others) * (1 - AIM_STOPPED) >= 1:
         entry.threshold = round(float(np.clip(np.quantile(others, AIM_STOPPED), 0.3, 0.5)), 2)
         save_entry(bundle.folder, entry)
