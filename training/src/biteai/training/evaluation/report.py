@@ -13,7 +13,7 @@ from matplotlib.ticker import PercentFormatter
 from rich.console import Console
 from rich.table import Table
 
-from biteai.shared.bundle import Bundle
+from biteai.shared.bundle import GATE, Bundle
 from biteai.shared.pipeline import Pipeline
 from biteai.training.data import Dataset
 from biteai.training.evaluation.evaluate import Evaluation
@@ -23,7 +23,7 @@ from biteai.training.evaluation.overlays import write_overlays
 
 def write_report(evaluation: Evaluation, folder: Path, bundle: Bundle, dataset: Dataset) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for name in {"teacher", "student", "svd"} & evaluation.scores.keys():
+    for name in evaluation.scores.keys() - {GATE}:
         if photos := dataset.skin(*evaluation.scores[name]):
             write_overlays(Pipeline(bundle).model(name), photos, folder / f"attention-{name}.jpg")
     (folder / "report.json").write_text(evaluation.model_dump_json(indent=2), encoding="utf-8")
