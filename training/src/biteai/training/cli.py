@@ -104,7 +104,10 @@ def svd(
     data: Data,
     out: Out,
     work: Work = WORK,
-    energy: Annotated[float, Option(min=0, max=1, help="The share of squared singular values to keep.")] = 0.9,
+    energy: Annotated[
+        float | None,
+        Option(min=0, max=1, help="The share of squared singular values to keep.", show_default="the recipe's"),
+    ] = None,
     expert: Expert = None,
     epochs: Epochs = None,
     seed: Seed = 0,
@@ -144,9 +147,9 @@ def expert(
 ) -> None:
     """Build the foundation-model classifier, to serve with --models or to distil with --expert."""
     with _job(data, out, work) as job:
-        from biteai.training.stages.expert import choose_backbones, train_expert
+        from biteai.training.stages.expert import train_expert
 
-        _calibrate(job, train_expert(job, choose_backbones(backbone), lessons_only))
+        _calibrate(job, train_expert(job, backbone or [], lessons_only))
 
 
 @app.command()
@@ -210,9 +213,8 @@ def everything(
     with _job(data, out, work, seed, pretrained, epochs) as job:
         from biteai.training.plan import run_recipe
         from biteai.training.recipes import Recipe
-        from biteai.training.stages.expert import choose_backbones
 
-        run_recipe(job, Recipe.named(recipe, short), backbones=choose_backbones(backbone))
+        run_recipe(job, Recipe.named(recipe, short), backbones=backbone or [])
     evaluate(data, out, stability=False, report=out / "report", record=True)
 
 
@@ -231,9 +233,8 @@ def reproduce(
     """Run both papers' recipes under each protocol, and print their tables beside the published ones."""
     with _job([], out, work, seed, pretrained, epochs) as job:
         from biteai.training import reproduce as reproduction
-        from biteai.training.stages.expert import choose_backbones
 
-        print(reproduction.reproduce(sources, job, short, balance, choose_backbones(backbone)))
+        print(reproduction.reproduce(sources, job, short, balance, backbone or []))
 
 
 @contextmanager

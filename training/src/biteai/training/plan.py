@@ -7,12 +7,11 @@ from pathlib import Path
 from biteai.shared.bundle import MANIFEST, Bundle
 from biteai.training.calibration import calibrate_models
 from biteai.training.data import NOT_SKIN, fingerprint
-from biteai.training.foundation import Backbone
 from biteai.training.job import Job
 from biteai.training.progress import say
 from biteai.training.recipes import Recipe
 from biteai.training.stages.ensemble import train_ensemble
-from biteai.training.stages.expert import BACKBONES, train_expert
+from biteai.training.stages.expert import train_expert
 from biteai.training.stages.gate import train_gate
 from biteai.training.stages.student import train_students
 from biteai.training.stages.svd import train_svd
@@ -21,7 +20,7 @@ from biteai.training.stages.teacher import train_teacher
 _FINISHED = "finished-stages.json"
 
 
-def run_recipe(job: Job, recipe: Recipe, stages: Sequence[str] = (), backbones: Sequence[Backbone] = BACKBONES) -> None:
+def run_recipe(job: Job, recipe: Recipe, stages: Sequence[str] = (), backbones: Sequence[str] = ()) -> None:
     stages = stages or recipe.stages
     lessons = job.out if "lessons" in stages else None
     trainers: dict[str, Callable[[], list[str]]] = {
@@ -33,7 +32,7 @@ def run_recipe(job: Job, recipe: Recipe, stages: Sequence[str] = (), backbones: 
         "svd": lambda: train_svd(job, lessons),
         "ensemble": lambda: train_ensemble(job, recipe),
     }
-    inputs = [repr(recipe), fingerprint(job.dataset.photos), job.seed, job.pretrained, job.epochs, repr(backbones)]
+    inputs = [repr(recipe), fingerprint(job.dataset.photos), job.seed, job.pretrained, job.epochs, list(backbones)]
     for stage in stages:
         if stage == "gate" and all(photo.label != NOT_SKIN for photo in job.dataset.split("train")):
             say(f"gate: there are no `{NOT_SKIN}` photos, so the bundle gets the shipped gate")

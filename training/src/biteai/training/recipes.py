@@ -37,6 +37,8 @@ class AttentionPlan:
     teacher: TeacherPlan
     students: tuple[StudentPlan, ...]
     svd: Schedule
+    # The share of each layer's squared singular values that `svd` keeps.
+    svd_energy: float = 0.9
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,8 @@ _END_TO_END = EnsemblePlan(
     },
     densenet="densenet169.tv_in1k",
     views=16,
-    stack=_adam(100, 3e-3),
+    # The paper states none. Longer learns the few validation photos by heart.
+    stack=_adam(30, 3e-3),
 )
 _END_TO_END_SHORT = replace(
     _END_TO_END,
@@ -150,7 +153,7 @@ RECIPES = {
             stages=("gate", "teacher", "student"), attention=replace(_OURS, teacher=replace(_OURS.teacher, runs=1))
         ),
         _BITEAI,
-        _BITEAI.short(attention=_biteai(Schedule(4, 3e-4, 0.01), Schedule(5, 3e-3, 0.01), 1, 1)),
+        _BITEAI.short(attention=_biteai(Schedule(4, 3e-4, 0.01), Schedule(10, 1e-3, 0.01), 1, 2)),
         _STACK,
         _STACK.short(ensemble=_END_TO_END_SHORT),
     )

@@ -8,7 +8,6 @@ from biteai.shared.bundle import Bundle
 from biteai.training.data import Dataset
 from biteai.training.evaluation.evaluate import Evaluation, evaluate
 from biteai.training.evaluation.report import format_figure, write_report
-from biteai.training.foundation import Backbone
 from biteai.training.job import Job
 from biteai.training.plan import run_recipe
 from biteai.training.prepare.prepare import Survey
@@ -35,11 +34,11 @@ PUBLISHED_REJECTS = {0.5: (89.5, 97.2), 0.6: (89.1, 97.4), 0.7: (85.5, 98.4), 0.
 _BITEAI_STAGES: dict[Protocol, tuple[str, ...]] = {
     "leak-free": ("teacher", "student", "svd", "expert"),
     "as-published": ("teacher", "expert"),
-    "augment-then-split": ("teacher",),
+    "augment-then-split": ("teacher", "student", "svd"),
 }
 
 
-def reproduce(sources: Sequence[Path], job: Job, short: bool, per_class: int, backbones: Sequence[Backbone]) -> str:
+def reproduce(sources: Sequence[Path], job: Job, short: bool, per_class: int, backbones: Sequence[str]) -> str:
     """Each protocol gets its photos, bundle and report in a folder of `job.out`. Returns the tables as Markdown."""
     survey, results = Survey.of(sources, job.out), {}
     for protocol, stages in _BITEAI_STAGES.items():

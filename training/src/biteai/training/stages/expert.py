@@ -1,7 +1,8 @@
-"""The best classifier that frozen foundation models give: a linear correction to SigLIP's zero-shot logits."""
+"""The best classifier that frozen foundation models give: a correction to SigLIP's zero-shot logits."""
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -9,7 +10,8 @@ from sklearn.model_selection import GroupKFold
 from torch import Tensor, nn
 from torch.nn import functional
 
-from biteai.training.data import FITTED_SPLITS, Photo, balancing_weights, soft_labels
+from biteai.training.data import FITTED_SPLITS, Photo
+from biteai.training.expert_head import PENALTY, PRIOR_WEIGHT, ExpertHead
 from biteai.training.export import export_onnx
 from biteai.training.foundation import INPUT_SIZE, Backbone, Embedder, TextPrior, image_features
 from biteai.training.job import Job
@@ -23,56 +25,8 @@ BACKBONES = (
     Backbone("google/siglip2-large-patch16-256", 256, views=1, halve=True),
     Backbone("facebook/dinov2-base", 168, views=1, halve=True),
 )
-PRIOR_WEIGHT = 0.7
-# Strong, because a freer head learns who published a photo rather than what bit.
-PENALTY = 7e-4
-
-
-class ExpertHead(nn.Module):
-    """Takes one feature tensor for each backbone."""
-
-    centre: Tensor
-    gain: Tensor
-
-    def __init__(self, priors: dict[int, TextPrior], features: Sequence[Tensor], classes: int) -> None:
-        super().__init__()
-        self.priors = nn.ModuleDict({str(index): prior for index, prior in priors.items()})
-        flat = [feature.flatten(0, -2) for feature in features]
-        # Each backbone gets the same total variance, whatever its width.
-        gains = [(len(flat) * part.var(0).sum()).rsqrt().expand(part.shape[1]) for part in flat]
-        self.register_buffer("centre", torch.cat([part.mean(0) for part in flat]))
-        self.register_buffer("gain", torch.cat(gains))
-        self.linear = nn.Linear(len(self.centre), classes)
-        self.prior_weight, self.penalty = PRIOR_WEIGHT, PENALTY
-
-    def join(self, features: Sequence[Tensor]) -> Tensor:
-        return (torch.cat(list(features), dim=-1) - self.centre) * self.gain
-
-    def prior(self, features: Sequence[Tensor]) -> Tensor | float:
-        share = self.prior_weight / max(1, len(self.priors))
-        return sum((share * prior(features[int(index)]) for index, prior in self.priors.items()), 0.0)
-
-    def forward(self, features: Sequence[Tensor]) -> Tensor:
-        logits: Tensor = self.linear(self.join(features)) + self.prior(features)
-        return logits
-
-    def fit(self, features: Sequence[Tensor], photos: Sequence[Photo], classes: list[str]) -> None:
-        """Features are [photo, view, feature]."""
-        joined, prior = self.join(features), self.prior(features)
-        labels = torch.from_numpy(soft_labels(photos, classes))[:, None]
-        weights = torch.from_numpy(balancing_weights(photos))[:, None]
-        for parameter in self.linear.parameters():
-            nn.init.zeros_(parameter)
-        optimizer = torch.optim.LBFGS(self.linear.parameters(), max_iter=80, line_search_fn="strong_wolfe")
-
-        def loss() -> Tensor:
-            optimizer.zero_grad()
-            errors = -((self.linear(joined) + prior).log_softmax(-1) * labels).sum(-1)
-            total: Tensor = (errors * weights).mean() + self.penalty * self.linear.weight.square().sum()
-            total.backward()
-            return total
-
-        optimizer.step(loss)
+# A benchmark's test photos come from the training photos' publishers, so there it pays to see them as they are.
+TUNED_BACKBONES = (replace(BACKBONES[0], views=1), replace(BACKBONES[1], halve=False), BACKBONES[2])
 
 
 class Expert(nn.Module):
@@ -86,21 +40,17 @@ class Expert(nn.Module):
         return logits
 
 
-def choose_backbones(names: Sequence[str] | None) -> Sequence[Backbone]:
-    return [Backbone.named(name) for name in names] if names else BACKBONES
-
-
-def train_expert(job: Job, backbones: Sequence[Backbone], lessons_only: bool = False, tune: bool = False) -> list[str]:
+def train_expert(job: Job, chosen: Sequence[str], lessons_only: bool = False, tune: bool = False) -> list[str]:
     """`tune` aims at more photos like these, as a benchmark does, and not at photos from elsewhere."""
+    backbones = [Backbone.named(name) for name in chosen] or (TUNED_BACKBONES if tune else BACKBONES)
     job = job.on_originals()
     classes = job.dataset.classes
-    labelled, taught = job.dataset.skin("train"), job.dataset.skin(*FITTED_SPLITS)
+    splits, taught = ("train", "validation") if tune else ("train",), job.dataset.skin(*FITTED_SPLITS)
+    labelled = [photo for photo in job.dataset.skin(*splits) if photo.label in classes]
     features = features_of(job, backbones, labelled)
     priors = {index: TextPrior(backbone, classes) for index, backbone in enumerate(backbones) if backbone.has_text}
-    head = ExpertHead(priors, features, len(classes))
+    head = ExpertHead(priors, features, len(classes), kernel=tune)
     if tune:
-        labelled = [photo for photo in job.dataset.skin("train", "validation") if photo.label in classes]
-        features = features_of(job, backbones, labelled)
         _tune(head, features, labelled, classes)
     accuracy = {by: _cross_validate(head, features, labelled, classes, by) for by in ("group", "source")}
     say(f"expert: prior {head.prior_weight}, penalty {head.penalty}, cross-validated top-1 {accuracy}")

@@ -11,9 +11,10 @@ from biteai.training.objective import Course
 from biteai.training.stages.teacher import Teacher, publish_network
 
 
-def train_svd(job: Job, expert: Path | None, energy: float = 0.9) -> list[str]:
+def train_svd(job: Job, expert: Path | None, energy: float | None = None) -> list[str]:
     teacher = Teacher.load(job)
     plan, learner = teacher.recipe.attention, teacher.learner
+    energy = plan.svd_energy if energy is None else energy
     factorize(learner.network, energy)
     course = Course(job, plan.feed, plan.teacher.objective, expert)
     fit(learner, course.task("svd", learner, teacher=teacher.version, energy=energy), plan.svd, job)
