@@ -102,9 +102,12 @@ def test_both_papers_are_reproduced_and_their_models_served(archive, tiny_backbo
     tables = succeed("biteai-train", "reproduce", archive, "--out", "papers", *quick, cwd=tmp_path)
     rows = {cells[1]: cells[2:] for line in tables.splitlines() if len(cells := line.replace(" ", "").split("|")) > 1}
     assert all("%" in rows[name][1] for name in PUBLISHED)
+    assert all("%" in rows[name][2] for name in ("ensemble", "expert")) and "%" in rows["student"][3]
     assert rows["teacher"][0] == "93.75" and all("%" in cell for cell in rows["teacher"][1:4])
 
     bundle = tmp_path / "papers/leak-free/bundle"
+    overlays = {path.stem.removeprefix("attention-") for path in bundle.parent.glob("report/*.jpg")}
+    assert {"teacher", "student-alone"} <= overlays and "ensemble" not in overlays
     assert (bundle / "svd.onnx").stat().st_size < (bundle / "teacher.onnx").stat().st_size
     with serving(tmp_path / "data", "--models", bundle) as server:
         for name in ("svd", "ensemble", "student"):
