@@ -14,7 +14,7 @@ import psutil
 import uvloop
 from PIL import Image
 
-from biteai.shared.photos import read_photo
+from biteai.shared.photos.decoding import read_photo
 
 
 @dataclass

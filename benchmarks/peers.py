@@ -10,7 +10,7 @@ from flask import Flask, request
 from PIL import Image
 from torch.jit.mobile import _load_for_lite_interpreter
 
-from biteai.shared.bundle import Bundle
+from biteai.shared.inference.bundle import Bundle
 
 
 class Teacher:

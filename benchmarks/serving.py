@@ -13,9 +13,9 @@ from contextlib import redirect_stdout
 import httpx
 
 from benchmarks.load import load, megabytes, sample_photos
-from biteai.shared.bundle import Bundle
-from biteai.shared.photos import decode_photo
-from biteai.shared.pipeline import Pipeline
+from biteai.shared.inference.bundle import Bundle
+from biteai.shared.inference.pipeline import Pipeline
+from biteai.shared.photos.decoding import decode_photo
 from tests.support.pictures import saved
 from tests.support.processes import BIN, ROOT, background, eventually, free_port, raw_upload
 

@@ -6,10 +6,10 @@ from statistics import mean
 
 import pytest
 
-from biteai.shared.bundle import SHIPPED_BUNDLE, Bundle
-from biteai.shared.photos import read_photo
-from biteai.shared.pipeline import Pipeline
-from biteai.shared.schemas import PredictionOptions
+from biteai.shared.inference.bundle import SHIPPED_BUNDLE, Bundle
+from biteai.shared.inference.pipeline import Pipeline
+from biteai.shared.photos.decoding import read_photo
+from biteai.shared.schemas.predictions import PredictionOptions
 from tests.support.pictures import saved, saved_turned
 
 MB = 2**20

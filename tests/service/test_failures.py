@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from biteai.shared.photos import decode_photo
+from biteai.shared.photos.decoding import decode_photo
 from tests.support.pictures import saved, skin
 from tests.support.processes import bearer, eventually, serving
 from tests.support.relay import Relay

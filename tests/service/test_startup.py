@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from biteai.shared.bundle import SHIPPED_BUNDLE
+from biteai.shared.inference.bundle import SHIPPED_BUNDLE
 from tests.support.processes import free_port, run, serving, succeed
 
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from biteai.shared.advice import URGENCIES, advise
+from biteai.shared.advice.guidance import GUIDANCE_FILE, load_guidance
+from biteai.shared.advice.rules import URGENCIES, advise
 from biteai.shared.errors import InvalidFieldError, SetupError
-from biteai.shared.guidance import GUIDANCE_FILE, load_guidance
 
 GUIDANCE = load_guidance()
 DANGER = list(GUIDANCE.danger_questions)

@@ -1,5 +1,7 @@
 import io
 import struct
+import subprocess
+import sys
 import zlib
 from contextlib import contextmanager
 
@@ -10,7 +12,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms
 
 from biteai.shared.errors import DamagedPhotoError, EmptyPhotoError, NotAPhotoError, PhotoError, TooLargeError
-from biteai.shared.photos import decode_photo, encode_jpeg
+from biteai.shared.photos.decoding import decode_photo, is_large_photo
+from biteai.shared.photos.encoding import encode_jpeg
 from tests.support.pictures import difference, saved, saved_turned, saved_with_location, skin
 
 PICTURE = skin(size=(160, 120))
@@ -148,3 +151,32 @@ def test_a_large_heic_with_no_thumbnail_reads_like_a_small_one():
     exif[0x0112] = 6
     heic = saved(large, "HEIF", exif=exif.tobytes(), tile_size=1024, enc_params={"preset": "ultrafast"})
     assert difference(decode_photo(heic, 480), skin()) < 3
+
+
+def test_importing_and_decoding_leave_pillow_as_the_host_program_set_it(tmp_path):
+    (tmp_path / "photo.heic").write_bytes(FILES["HEIF"])
+    program = """if True:
+        import pathlib, warnings, numpy, pillow_heif, pydantic
+        from PIL import Image
+        def settings():
+            return Image.MAX_IMAGE_PIXELS, "HEIF" in Image.OPEN, pillow_heif.options.AUX_IMAGES, [*warnings.filters]
+        before = settings()
+        from biteai.shared.photos.decoding import read_photo
+        assert read_photo(pathlib.Path("photo.heic")).size == (160, 120)
+        assert settings() == before
+    """
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+
+
+def test_a_jpeg_with_no_picture_is_damaged_though_its_preview_is_whole():
+    preview = saved(PICTURE.reduce(4))
+    # A TIFF header, an empty first directory, and a second whose one entry points at the preview.
+    exif = b"Exif\0\0II*\0" + struct.pack("<IHIHHHIII", 8, 0, 14, 1, 0x0201, 4, 1, 32, 0) + preview
+    data = saved(PICTURE, exif=exif)
+    with pytest.raises(DamagedPhotoError):
+        decode_photo(data[: data.rindex(b"\xff\xda") + 14])
+
+
+def test_the_header_tells_whether_a_photo_is_large():
+    assert not is_large_photo(FILES["JPEG"])
+    assert is_large_photo(saved(Image.new("L", (6000, 4500)))[:1000])

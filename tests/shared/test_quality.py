@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
-from biteai.shared.quality import find_flaw
+from biteai.shared.photos.quality import find_flaw
 from tests.support.pictures import skin
 
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from biteai.shared.bundle import ModelSpec
-from biteai.shared.pipeline import summarize
-from biteai.shared.verdict import judge
+from biteai.shared.inference.pipeline import summarize
+from biteai.shared.inference.verdict import judge
+from biteai.shared.schemas.models import ModelSpec
 from tests.support.processes import ROOT
 
 # The web app's tests read the same file.

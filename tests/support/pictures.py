@@ -4,6 +4,10 @@ import io
 
 import numpy as np
 from PIL import Image, ImageDraw
+from pillow_heif import register_heif_opener
+
+# To save HEIC files. The product reads them without it.
+register_heif_opener()
 
 
 def _noise(random, size, cells):

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from biteai.shared.runtimes import load_onnx
+from biteai.shared.inference.runtimes import load_onnx
 from biteai.training.data import Dataset
 from biteai.training.export import export_onnx
 from biteai.training.job import Job

@@ -3,8 +3,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from biteai.shared.bundle import ModelEntry, Preprocessing
-from biteai.shared.verdict import Verdict, softmax
+from biteai.shared.inference.bundle import ModelEntry
+from biteai.shared.inference.verdict import Verdict, softmax
+from biteai.shared.schemas.models import Preprocessing
 from biteai.training.calibration import fit_verdict
 from biteai.training.data import Photo
 from biteai.training.evaluation.metrics import Bootstrap, score

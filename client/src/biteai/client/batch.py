@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from biteai.shared.errors import BiteAIError
-from biteai.shared.photos import starts_like_a_photo
-from biteai.shared.schemas import Prediction
+from biteai.shared.photos.formats import starts_like_a_photo
+from biteai.shared.schemas.predictions import Prediction
 
 Outcome = Prediction | BiteAIError
 THREADS = min(8, (os.cpu_count() or 1) + 1)

@@ -10,10 +10,11 @@ from biteai.client.batch import classify_all, find_photos
 from biteai.client.clients import Client
 from biteai.client.interview import ask_questions, read_answers
 from biteai.client.operations import validated
-from biteai.shared.advice import URGENCIES, advice_on_error, advise
-from biteai.shared.bundle import choose_model
+from biteai.shared.advice.rules import URGENCIES, advice_on_error, advise
 from biteai.shared.errors import BiteAIError, InvalidFieldError, UnreadableFileError
-from biteai.shared.schemas import Advice, Answers, PredictionOptions
+from biteai.shared.inference.bundle import choose_model
+from biteai.shared.schemas.advice import Advice, Answers
+from biteai.shared.schemas.predictions import PredictionOptions
 
 
 def run(

@@ -10,7 +10,9 @@ import httpx
 
 from biteai.client.exchange import Flow, Reply, Result, Step
 from biteai.client.operations import ClassifyOptions, ListOptions, Operations, PhotoSource, validated
-from biteai.shared.schemas import Prediction, Review, Settings, Stats, Submission, SubmissionFilter, SubmissionPage
+from biteai.shared.schemas.predictions import Prediction
+from biteai.shared.schemas.review import Review, Stats, Submission, SubmissionFilter, SubmissionPage
+from biteai.shared.schemas.settings import Settings
 
 Decision = Literal["approve", "reject"]
 

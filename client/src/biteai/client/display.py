@@ -11,10 +11,11 @@ from rich.table import Table
 from rich.text import Text
 
 from biteai.client.batch import Outcome
+from biteai.shared.advice.guidance import load_guidance
 from biteai.shared.commands import printable, spreadsheet_text
 from biteai.shared.errors import BiteAIError
-from biteai.shared.guidance import load_guidance
-from biteai.shared.schemas import Advice, Prediction
+from biteai.shared.schemas.advice import Advice
+from biteai.shared.schemas.predictions import Prediction
 
 CSV_COLUMNS = ("path", "status", "label", "shortlist", "probability", "urgency", "model", "id", "stored", "error")
 _URGENCY = {

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from biteai.shared import errors
 from biteai.shared.errors import BiteAIError, UnavailableError
-from biteai.shared.schemas import Problem
+from biteai.shared.schemas.problems import Problem
 
 Result = TypeVar("Result")
 Body = TypeVar("Body", bound=BaseModel)

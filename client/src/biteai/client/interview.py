@@ -6,10 +6,10 @@ from rich.prompt import Prompt
 from rich.text import Text
 
 from biteai.client.display import err
-from biteai.shared.advice import advise
+from biteai.shared.advice.guidance import load_guidance
+from biteai.shared.advice.rules import advise
 from biteai.shared.errors import InvalidFieldError
-from biteai.shared.guidance import load_guidance
-from biteai.shared.schemas import Answers
+from biteai.shared.schemas.advice import Answers
 
 
 def read_answers(pairs: Iterable[str]) -> Iterator[tuple[str, str]]:

@@ -13,13 +13,18 @@ from pydantic import ValidationError
 from biteai.client.exchange import Body, Flow
 from biteai.client.home import Contribution, Home
 from biteai.client.remote import Remote
-from biteai.shared.advice import advice_on_error, advise
-from biteai.shared.bundle import SHIPPED_BUNDLE, Bundle
-from biteai.shared.catalogue import describe_bundle
+from biteai.shared.advice.rules import advice_on_error, advise
 from biteai.shared.errors import DamagedPhotoError, InvalidFieldError, NotFoundError, describe
-from biteai.shared.photos import MAX_BYTES, UPLOAD_SIZE, decode_photo, normalize_photo, read_photo
-from biteai.shared.pipeline import Pipeline
-from biteai.shared.schemas import Advice, HowKnown, Prediction, PredictionOptions, ReviewState, Settings
+from biteai.shared.inference.bundle import SHIPPED_BUNDLE, Bundle
+from biteai.shared.inference.pipeline import Pipeline
+from biteai.shared.inference.settings import describe_bundle
+from biteai.shared.photos.decoding import decode_photo, read_photo
+from biteai.shared.photos.limits import MAX_BYTES, UPLOAD_SIZE
+from biteai.shared.photos.normalizing import normalize_photo
+from biteai.shared.schemas.advice import Advice
+from biteai.shared.schemas.predictions import HowKnown, Prediction, PredictionOptions
+from biteai.shared.schemas.review import ReviewState
+from biteai.shared.schemas.settings import Settings
 
 PhotoSource = str | os.PathLike[str] | bytes | BinaryIO | Image.Image
 

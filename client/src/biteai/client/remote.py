@@ -16,21 +16,14 @@ from pydantic import BaseModel, ValidationError
 
 from biteai.client.exchange import Flow, exchange, parse
 from biteai.client.home import Contribution, Home, write_private
-from biteai.shared.bundle import GATE, Bundle, choose_model
 from biteai.shared.errors import InvalidFieldError, NotFoundError, UnavailableError
-from biteai.shared.photos import encode_jpeg
-from biteai.shared.pipeline import Model, refuse, screen
-from biteai.shared.schemas import (
-    ModelUsed,
-    Prediction,
-    PredictionOptions,
-    Review,
-    Settings,
-    Stats,
-    Submission,
-    SubmissionFilter,
-    SubmissionPage,
-)
+from biteai.shared.inference.bundle import Bundle, choose_model
+from biteai.shared.inference.pipeline import Model, refuse, screen
+from biteai.shared.photos.encoding import encode_jpeg
+from biteai.shared.schemas.models import GATE
+from biteai.shared.schemas.predictions import ModelUsed, Prediction, PredictionOptions
+from biteai.shared.schemas.review import Review, Stats, Submission, SubmissionFilter, SubmissionPage
+from biteai.shared.schemas.settings import Settings
 
 SETTINGS_LIFETIME = 60
 _log = logging.getLogger("biteai")

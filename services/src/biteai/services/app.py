@@ -24,7 +24,7 @@ from biteai.services.routes import admin, advice, predictions, probes, settings
 from biteai.services.state import State
 from biteai.services.store.database import DatabaseUnavailableError
 from biteai.services.store.records import Store
-from biteai.shared.catalogue import describe_bundle
+from biteai.shared.inference.settings import describe_bundle
 
 
 def create_app(config: Config | None = None) -> FastAPI:

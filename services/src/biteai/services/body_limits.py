@@ -7,7 +7,7 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from biteai.shared.photos import MAX_BYTES
+from biteai.shared.photos.limits import MAX_BYTES
 
 MAX_JSON_BYTES = 64 * 2**10
 MAX_BYTES_IN_FLIGHT = 3 * MAX_BYTES

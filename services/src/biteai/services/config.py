@@ -20,10 +20,10 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from biteai.shared.bundle import SHIPPED_BUNDLE
 from biteai.shared.errors import SetupError
-from biteai.shared.runtimes import Runtime
-from biteai.shared.schemas import KeepUploads
+from biteai.shared.inference.bundle import SHIPPED_BUNDLE
+from biteai.shared.inference.runtimes import Runtime
+from biteai.shared.schemas.settings import KeepUploads
 
 PUBLIC_RATE_LIMIT = "600/minute"
 _COMMAS = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)

@@ -14,7 +14,7 @@ from biteai.services.store.database import DatabaseUnavailableError
 from biteai.services.store.photo_store import PhotoStoreUnavailableError
 from biteai.services.store.records import Record, Store
 from biteai.shared.errors import UnavailableError
-from biteai.shared.schemas import NotStoredReason
+from biteai.shared.schemas.predictions import NotStoredReason
 
 SWEEP_SECONDS = 60
 LINGER_SECONDS = 0.02

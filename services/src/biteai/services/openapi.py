@@ -5,11 +5,12 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from biteai.shared.advice import advise
-from biteai.shared.guidance import load_guidance
-from biteai.shared.pipeline import summarize
-from biteai.shared.schemas import ModelUsed, Prediction, Problem
-from biteai.shared.verdict import Verdict
+from biteai.shared.advice.guidance import load_guidance
+from biteai.shared.advice.rules import advise
+from biteai.shared.inference.pipeline import summarize
+from biteai.shared.inference.verdict import Verdict
+from biteai.shared.schemas.predictions import ModelUsed, Prediction
+from biteai.shared.schemas.problems import Problem
 
 
 def complete_openapi(app: FastAPI) -> None:

@@ -13,11 +13,13 @@ from starlette.requests import ClientDisconnect
 
 from biteai.services.config import Config
 from biteai.services.metrics import Metrics
-from biteai.shared.bundle import Bundle
 from biteai.shared.errors import BusyError
-from biteai.shared.photos import CONTRIBUTE_SIZE, UPLOAD_SIZE, decode_photo, normalize_photo
-from biteai.shared.pipeline import Pipeline
-from biteai.shared.schemas import Prediction, PredictionOptions
+from biteai.shared.inference.bundle import Bundle
+from biteai.shared.inference.pipeline import Pipeline
+from biteai.shared.photos.decoding import decode_photo
+from biteai.shared.photos.limits import DONATION_SIZE, UPLOAD_SIZE
+from biteai.shared.photos.normalizing import normalize_photo
+from biteai.shared.schemas.predictions import Prediction, PredictionOptions
 
 QUEUE_PER_CORE = 32
 LONGEST_WAIT = 10
@@ -65,7 +67,7 @@ class Predictor:
             started = time.perf_counter()
             if started - queued > LONGEST_WAIT:
                 raise BusyError(_AT_CAPACITY, retry_after=5)
-            photo = decode_photo(data, CONTRIBUTE_SIZE if keep else UPLOAD_SIZE, turn())
+            photo = decode_photo(data, DONATION_SIZE if keep else UPLOAD_SIZE, turn())
             decoded = time.perf_counter()
             prediction = self.pipeline.predict(normalize_photo(photo) if keep else photo, options)
             spans = {"queue": started - queued, "decode": decoded - started, "classify": time.perf_counter() - decoded}

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from biteai.shared.errors import BiteAIError, InvalidFieldError, describe
-from biteai.shared.schemas import Problem
+from biteai.shared.schemas.problems import Problem
 
 MEDIA_TYPE = "application/problem+json"
 _CODES = {

@@ -12,7 +12,7 @@ from biteai.services.metrics import Metrics
 from biteai.services.predictor import Predictor
 from biteai.services.store.records import Store
 from biteai.shared.errors import UnauthorizedError
-from biteai.shared.schemas import Settings
+from biteai.shared.schemas.settings import Settings
 
 _bearer = HTTPBearer(auto_error=False, description="A reviewer's token, a prediction's delete token, or an API key.")
 

@@ -7,10 +7,10 @@ from fastapi import Request
 from pydantic import ValidationError
 from starlette.formparsers import MultiPartException, MultiPartParser
 
-from biteai.shared.advice import advice_on_error, advise
+from biteai.shared.advice.rules import advice_on_error, advise
 from biteai.shared.errors import InvalidFieldError, describe
-from biteai.shared.photos import MAX_BYTES
-from biteai.shared.schemas import PredictionOptions
+from biteai.shared.photos.limits import MAX_BYTES
+from biteai.shared.schemas.predictions import PredictionOptions
 
 _HOW = "Send multipart/form-data with the photo as `file`, as in: curl -F file=@photo.jpg"
 _MAX_FIELD_BYTES = 16 * 2**10

@@ -1,12 +1,10 @@
 """Every error that BiteAI raises on purpose. Each has a stable `code` and the HTTP status it is served with."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
-if TYPE_CHECKING:
-    from biteai.shared.schemas import Advice
+if TYPE_CHECKING:  # pydantic takes longer to load than `--help` should
+    from biteai.shared.schemas.advice import Advice
 
 
 class BiteAIError(Exception):

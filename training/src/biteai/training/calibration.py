@@ -12,10 +12,11 @@ import numpy as np
 from pydantic import JsonValue
 from sklearn.model_selection import GroupKFold
 
-from biteai.shared.bundle import GATE, Bundle, Calibration, ModelEntry
-from biteai.shared.guidance import load_guidance
-from biteai.shared.pipeline import Model, Pipeline, gate_thumbnail, skin_probability
-from biteai.shared.verdict import Verdict, softmax
+from biteai.shared.advice.guidance import load_guidance
+from biteai.shared.inference.bundle import Bundle, ModelEntry
+from biteai.shared.inference.pipeline import Model, Pipeline, gate_thumbnail, skin_probability
+from biteai.shared.inference.verdict import Verdict, softmax
+from biteai.shared.schemas.models import GATE, Calibration
 from biteai.training.data import NOT_SKIN, Dataset
 from biteai.training.evaluation.evaluate import OUT_OF_FOLD
 from biteai.training.evaluation.metrics import score

@@ -176,7 +176,7 @@ def evaluate(
 ) -> None:
     """Score a bundle through the product's own loader and runtime."""
     with needs_extra("train"), one_line_errors():
-        from biteai.shared.bundle import SHIPPED_BUNDLE, Bundle
+        from biteai.shared.inference.bundle import SHIPPED_BUNDLE, Bundle
         from biteai.training.data import Dataset
         from biteai.training.evaluation import evaluate as scoring
         from biteai.training.evaluation.report import print_figures, write_report

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from biteai.shared.errors import PhotoError, SetupError
-from biteai.shared.photos import read_photo
+from biteai.shared.photos.decoding import read_photo
 
 COLUMNS = ("path", "label", "group", "split", "source")
 NOT_SKIN = "not_skin"

@@ -6,7 +6,7 @@ import timm
 import torch
 from torch import Tensor, nn
 
-from biteai.shared.bundle import IMAGENET_STD
+from biteai.shared.schemas.models import IMAGENET_STD
 from biteai.training.networks import Normalize
 
 INPUT_SIZE = 224

@@ -9,7 +9,7 @@ import timm
 import torch
 from torch import Tensor, nn
 
-from biteai.shared.bundle import IMAGENET_MEAN, IMAGENET_STD
+from biteai.shared.schemas.models import IMAGENET_MEAN, IMAGENET_STD
 
 TEACHER_BACKBONE = "mobilenetv3_small_100.lamb_in1k"
 GATE_BACKBONE = "mobilenetv2_100.ra_in1k"

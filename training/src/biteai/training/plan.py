@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from biteai.shared.bundle import MANIFEST, Bundle
+from biteai.shared.inference.bundle import MANIFEST, Bundle
 from biteai.training.calibration import calibrate_models
 from biteai.training.data import NOT_SKIN, fingerprint
 from biteai.training.job import Job

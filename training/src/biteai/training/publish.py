@@ -6,17 +6,8 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from biteai.shared.bundle import (
-    GATE,
-    GATE_CLASSES,
-    IMAGENET_MEAN,
-    MANIFEST,
-    Bundle,
-    Manifest,
-    ModelEntry,
-    ModelFile,
-    Preprocessing,
-)
+from biteai.shared.inference.bundle import MANIFEST, Bundle, Manifest, ModelEntry
+from biteai.shared.schemas.models import GATE, GATE_CLASSES, IMAGENET_MEAN, ModelFile, Preprocessing
 from biteai.training.data import FITTED_SPLITS, fingerprint
 from biteai.training.job import Job
 from biteai.training.progress import say

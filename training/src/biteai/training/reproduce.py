@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from biteai.shared.bundle import Bundle
+from biteai.shared.inference.bundle import Bundle
 from biteai.training.data import Dataset
 from biteai.training.evaluation.evaluate import Evaluation, evaluate
 from biteai.training.evaluation.report import format_figure, write_report

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
 
-from biteai.shared.bundle import Preprocessing
-from biteai.shared.runtimes import Pixels, model_input
+from biteai.shared.inference.runtimes import Pixels, model_input
+from biteai.shared.schemas.models import Preprocessing
 from biteai.training.data import Photo
 
 VIEW_SIZE = 224

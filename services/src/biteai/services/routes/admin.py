@@ -7,10 +7,10 @@ from fastapi import APIRouter, Depends, Path, Query, Response
 from biteai.services.problems import documented
 from biteai.services.state import Parts, Token
 from biteai.services.store import reviewers, statistics, submissions
-from biteai.shared.bundle import GATE_CLASSES
 from biteai.shared.commands import spreadsheet_text
 from biteai.shared.errors import InvalidFieldError
-from biteai.shared.schemas import Review, Stats, Submission, SubmissionFilter, SubmissionPage, Tally
+from biteai.shared.schemas.models import GATE_CLASSES
+from biteai.shared.schemas.review import Review, Stats, Submission, SubmissionFilter, SubmissionPage, Tally
 
 _PRIVATE = {"Cache-Control": "no-store"}
 

@@ -1,8 +1,8 @@
 from fastapi import APIRouter
 
 from biteai.services.problems import documented
-from biteai.shared.advice import advise
-from biteai.shared.schemas import Advice, AdviceRequest
+from biteai.shared.advice.rules import advise
+from biteai.shared.schemas.advice import Advice, AdviceRequest
 
 router = APIRouter(tags=["Advice"])
 

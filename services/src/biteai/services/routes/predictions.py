@@ -6,8 +6,8 @@ from biteai.services.problems import documented
 from biteai.services.state import Parts, Token
 from biteai.services.store.records import Receipt, Record
 from biteai.services.uploads import read_upload, upload_schema
-from biteai.shared.advice import advice_on_error
-from biteai.shared.schemas import Prediction
+from biteai.shared.advice.rules import advice_on_error
+from biteai.shared.schemas.predictions import Prediction
 
 router = APIRouter(tags=["Predictions"])
 

@@ -7,7 +7,7 @@ from fastapi.responses import FileResponse
 from biteai.services.problems import documented
 from biteai.services.state import Parts
 from biteai.shared.errors import NotFoundError
-from biteai.shared.schemas import Settings
+from biteai.shared.schemas.settings import Settings
 
 router = APIRouter(tags=["Settings"])
 

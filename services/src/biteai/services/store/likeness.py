@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, select
 
 from biteai.services.store.tables import likenesses, predictions
-from biteai.shared.perceptual import MAX_DISTANCE, bands, distance
+from biteai.shared.photos.perceptual_hash import MAX_DISTANCE, bands, distance
 
 
 def join_group(connection: Connection, prediction_id: str, hashes: list[int]) -> str:

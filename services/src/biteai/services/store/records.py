@@ -22,11 +22,11 @@ from biteai.services.store.database import Database, DatabaseUnavailableError
 from biteai.services.store.likeness import join_group
 from biteai.services.store.photo_store import PhotoStore, PhotoStoreUnavailableError
 from biteai.services.store.tables import loose_photos, predictions
-from biteai.shared.advice import country_code
+from biteai.shared.advice.rules import country_code
 from biteai.shared.errors import NotFoundError, SetupError, UnauthorizedError, UnavailableError
-from biteai.shared.perceptual import perceptual_hashes
-from biteai.shared.photos import encode_jpeg
-from biteai.shared.schemas import Prediction, PredictionOptions
+from biteai.shared.photos.encoding import encode_jpeg
+from biteai.shared.photos.perceptual_hash import perceptual_hashes
+from biteai.shared.schemas.predictions import Prediction, PredictionOptions
 
 WRITE_GRACE = timedelta(minutes=10)
 _SWEEP_BATCH = 500

@@ -4,7 +4,7 @@ from sqlalchemy import Connection, func, select
 
 from biteai.services.store.database import Database
 from biteai.services.store.tables import predictions
-from biteai.shared.schemas import Stats, Tally
+from biteai.shared.schemas.review import Stats, Tally
 
 MAX_INSTALLS = 100
 _STATES = ("waiting", "approved", "rejected")

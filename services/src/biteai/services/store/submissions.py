@@ -7,7 +7,7 @@ from sqlalchemy import exists, select
 from biteai.services.store.database import Database
 from biteai.services.store.tables import predictions
 from biteai.shared.errors import NotFoundError
-from biteai.shared.schemas import Review, Submission, SubmissionFilter, SubmissionPage
+from biteai.shared.schemas.review import Review, Submission, SubmissionFilter, SubmissionPage
 
 _KEPT = predictions.c.state.is_not(None)
 _other = predictions.alias("other")

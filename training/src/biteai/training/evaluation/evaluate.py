@@ -8,11 +8,12 @@ from pathlib import Path
 from PIL import Image, ImageOps
 from pydantic import BaseModel
 
-from biteai.shared.bundle import GATE, Bundle, ModelEntry
 from biteai.shared.errors import SetupError
-from biteai.shared.photos import decode_photo
-from biteai.shared.pipeline import Model, Pipeline, file_to_run
-from biteai.shared.runtimes import Runtime
+from biteai.shared.inference.bundle import Bundle, ModelEntry
+from biteai.shared.inference.pipeline import Model, Pipeline, file_to_run
+from biteai.shared.inference.runtimes import Runtime
+from biteai.shared.photos.decoding import decode_photo
+from biteai.shared.schemas.models import GATE
 from biteai.training.data import NOT_SKIN, Dataset, Photo
 from biteai.training.evaluation.metrics import Bootstrap, Scores, score
 from biteai.training.evaluation.observe import Change, observe

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import BaseModel
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
-from biteai.shared.guidance import load_guidance
-from biteai.shared.verdict import Verdict
+from biteai.shared.advice.guidance import load_guidance
+from biteai.shared.inference.verdict import Verdict
 from biteai.training.data import Photo
 
 REFUSED = "refused"

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from biteai.shared.bundle import ModelSpec
-from biteai.shared.pipeline import Model, screen
-from biteai.shared.runtimes import Floats
-from biteai.shared.schemas import PredictionOptions
-from biteai.shared.verdict import Verdict, judge
+from biteai.shared.inference.pipeline import Model, screen
+from biteai.shared.inference.runtimes import Floats
+from biteai.shared.inference.verdict import Verdict, judge
+from biteai.shared.schemas.models import ModelSpec
+from biteai.shared.schemas.predictions import PredictionOptions
 from biteai.training.data import Photo
 from biteai.training.progress import track
 

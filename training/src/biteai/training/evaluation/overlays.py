@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure as Canvas
 
-from biteai.shared.pipeline import Model
-from biteai.shared.verdict import judge
+from biteai.shared.inference.pipeline import Model
+from biteai.shared.inference.verdict import judge
 from biteai.training.data import Photo
 
 _COLUMNS, _ROWS = 6, 3

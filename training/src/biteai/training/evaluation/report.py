@@ -13,8 +13,9 @@ from matplotlib.ticker import PercentFormatter
 from rich.console import Console
 from rich.table import Table
 
-from biteai.shared.bundle import GATE, Bundle
-from biteai.shared.pipeline import Pipeline
+from biteai.shared.inference.bundle import Bundle
+from biteai.shared.inference.pipeline import Pipeline
+from biteai.shared.schemas.models import GATE
 from biteai.training.data import Dataset
 from biteai.training.evaluation.evaluate import Evaluation
 from biteai.training.evaluation.metrics import Figure, Scores

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageEnhance, ImageOps
 
-from biteai.shared.photos import encode_jpeg
+from biteai.shared.photos.encoding import encode_jpeg
 from biteai.training.data import AUGMENTED, NOT_SKIN, Photo
 from biteai.training.progress import track
 

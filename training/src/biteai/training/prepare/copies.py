@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 from scipy.cluster.hierarchy import DisjointSet
 
-from biteai.shared.perceptual import MAX_DISTANCE, bands, distance, perceptual_hashes
+from biteai.shared.photos.perceptual_hash import MAX_DISTANCE, bands, distance, perceptual_hashes
 from biteai.training.progress import track
 
 SIDE = 256

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from biteai.shared.errors import SetupError
-from biteai.shared.photos import MAX_BYTES
+from biteai.shared.photos.limits import MAX_BYTES
 from biteai.training.data import Photo, class_id
 
 _SPLIT_OF_FOLDER = {

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from biteai.shared.errors import SetupError
-from biteai.shared.runtimes import Floats
+from biteai.shared.inference.runtimes import Floats
 from biteai.training.batches import Batch, Renderer, ViewBank
 from biteai.training.data import Photo, own_labels
 from biteai.training.export import export_onnx

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from biteai.shared.bundle import GATE
 from biteai.shared.errors import SetupError
+from biteai.shared.schemas.models import GATE
 from biteai.training.batches import Batch, Renderer, ViewBank
 from biteai.training.data import FITTED_SPLITS, NOT_SKIN, Photo
 from biteai.training.export import export_onnx

@@ -9,8 +9,8 @@ import torch
 from pydantic import JsonValue
 from torch import Tensor
 
-from biteai.shared.bundle import MANIFEST, Bundle, ModelEntry
 from biteai.shared.errors import SetupError
+from biteai.shared.inference.bundle import MANIFEST, Bundle, ModelEntry
 from biteai.training.batches import Renderer, ViewBank
 from biteai.training.export import export_lite, export_onnx
 from biteai.training.job import Job

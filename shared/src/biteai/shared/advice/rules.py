@@ -2,35 +2,36 @@
 
 import difflib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import get_args
 
+from biteai.shared.advice.guidance import RegionGuide, Rule, load_guidance
 from biteai.shared.errors import BiteAIError, InvalidFieldError
-from biteai.shared.guidance import RegionGuide, Rule, load_guidance
-from biteai.shared.schemas import Advice, Answers, Candidate, Clue, Question, Urgency
+from biteai.shared.schemas.advice import Advice, Answers, Candidate, Clue, Question, Urgency
 
 URGENCIES: tuple[Urgency, ...] = get_args(Urgency)
 _YES_OR_NO = {"yes": True, "y": True, "true": True, "1": True, "no": False, "n": False, "false": False, "0": False}
 _UNKNOWN = ("", "unknown", "unsure")
 
+# Pairs can answer a question twice, as a command line or a JSON text can.
+GivenAnswers = Mapping[str, object] | Iterable[tuple[str, object]]
 
-def advise(
-    answers: Mapping[str, object] | None = None, region: str | None = None, labels: Sequence[str] = ()
-) -> Advice:
+
+def advise(answers: GivenAnswers | None = None, region: str | None = None, labels: Sequence[str] = ()) -> Advice:
     """Advice for these answers and this shortlist (most likely first). Needs no photo, model or server."""
     known, complaints = _read_answers(answers or {})
     advice = _apply_rules(known, _find_region(region), list(dict.fromkeys(labels)))
     if complaints:
         error = InvalidFieldError(f"answers: {' '.join(complaints[:5])}")
-        # One misspelt answer must not hide an emergency in another.
+        # One misspelt or conflicting answer must not hide an emergency in another.
         error.advice = advice if advice.urgency != "self_care" else None
         raise error
     return advice
 
 
 @contextmanager
-def advice_on_error(answers: Mapping[str, object] | None, region: str | None) -> Iterator[None]:
+def advice_on_error(answers: GivenAnswers | None, region: str | None) -> Iterator[None]:
     """Whatever goes wrong with the photo or the server, the error still says what the answers call for."""
     try:
         yield
@@ -51,11 +52,11 @@ def _find_region(region: str | None) -> RegionGuide:
     return next((guide for guide in load_guidance().regions if code in guide.codes), RegionGuide())
 
 
-def _read_answers(answers: Mapping[str, object]) -> tuple[Answers, list[str]]:
+def _read_answers(answers: GivenAnswers) -> tuple[Answers, list[str]]:
     questions = load_guidance().questions
     known: Answers = {}
     complaints: list[str] = []
-    for key, value in answers.items():
+    for key, value in answers.items() if isinstance(answers, Mapping) else answers:
         word = "" if value is None else str(value).strip().lower()
         if key not in questions:
             close = difflib.get_close_matches(key[:60].lower(), questions, n=1) if len(complaints) < 5 else []
@@ -64,7 +65,9 @@ def _read_answers(answers: Mapping[str, object]) -> tuple[Answers, list[str]]:
         elif word not in _UNKNOWN:
             allowed = _allowed_answers(questions[key])
             if word in allowed:
-                known[key] = allowed[word]
+                if known.setdefault(key, allowed[word]) != allowed[word]:
+                    complaints.append(f"{key!r} has two different answers. Give one.")
+                    known[key] = known[key] or allowed[word]
             else:
                 choices = ", ".join(choice.id for choice in questions[key].choices) or "yes or no"
                 complaints.append(f"{word[:60]!r} does not answer {key!r}. Use {choices}.")

@@ -11,8 +11,8 @@ import onnxruntime
 from numpy.typing import NDArray
 from PIL import Image
 
-from biteai.shared.bundle import Preprocessing
 from biteai.shared.errors import SetupError
+from biteai.shared.schemas.models import Preprocessing
 
 Runtime = Literal["onnx", "torchscript"]
 Pixels = NDArray[np.uint8]

@@ -8,14 +8,15 @@ from typing import Literal
 
 from PIL import Image
 
-from biteai.shared.advice import advise
-from biteai.shared.bundle import Bundle, ModelEntry, ModelFile, ModelSpec, choose_model
+from biteai.shared.advice.guidance import load_guidance
+from biteai.shared.advice.rules import advise
 from biteai.shared.errors import SetupError
-from biteai.shared.guidance import load_guidance
-from biteai.shared.quality import QUALITY_SIDE, Flaw, find_flaw
-from biteai.shared.runtimes import Floats, Network, Runtime, load_onnx, load_torchscript, model_input
-from biteai.shared.schemas import ModelUsed, Prediction, PredictionOptions
-from biteai.shared.verdict import Verdict, judge, softmax
+from biteai.shared.inference.bundle import Bundle, ModelEntry, choose_model
+from biteai.shared.inference.runtimes import Floats, Network, Runtime, load_onnx, load_torchscript, model_input
+from biteai.shared.inference.verdict import Verdict, judge, softmax
+from biteai.shared.photos.quality import QUALITY_SIDE, Flaw, find_flaw
+from biteai.shared.schemas.models import ModelFile, ModelSpec
+from biteai.shared.schemas.predictions import ModelUsed, Prediction, PredictionOptions
 
 Refusal = Flaw | Literal["not_skin"]
 

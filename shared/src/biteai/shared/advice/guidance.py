@@ -9,7 +9,8 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from biteai.shared.errors import SetupError, describe
-from biteai.shared.schemas import Choice, ClassInfo, Question, Source, Urgency
+from biteai.shared.schemas.advice import Choice, Question, Source, Urgency
+from biteai.shared.schemas.settings import ClassInfo
 
 GUIDANCE_FILE = Path(__file__).with_name("advice.toml")
 

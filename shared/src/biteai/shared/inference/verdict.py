@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from biteai.shared.bundle import ModelSpec
+from biteai.shared.schemas.models import ModelSpec
 
 MAX_SHORTLIST = 4
 

@@ -1,71 +1,22 @@
 """A bundle is a folder of model files and the `manifest.json` that says how to feed and read each one."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Literal, Self, TypeVar
 
-from pydantic import BaseModel, Field, JsonValue, PositiveFloat, PositiveInt, ValidationError
+from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from biteai.shared.errors import InvalidFieldError, SetupError, describe
+from biteai.shared.schemas.models import GATE, FileFormat, ModelFile, ModelSpec
 
-SHIPPED_BUNDLE = Path(__file__).parent / "models"
+SHIPPED_BUNDLE = Path(__file__).parents[1] / "models"
 MANIFEST = "manifest.json"
-GATE = "gate"
-GATE_CLASSES = ["not_skin", "skin"]
-IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-
-Probability = Annotated[float, Field(ge=0, le=1)]
-FileFormat = Literal["onnx", "ptl"]
-
-
-class Preprocessing(BaseModel):
-    size: tuple[PositiveInt, PositiveInt] = Field(description="Width and height of the model's input.")
-    resize: Literal["stretch"] = "stretch"
-    filter: Literal["bilinear"] = "bilinear"
-    mean: tuple[float, float, float] = IMAGENET_MEAN
-    std: tuple[float, float, float] = IMAGENET_STD
-    normalized_in_model: Literal[True] = True
-
-
-class Calibration(BaseModel):
-    temperature: PositiveFloat = Field(description="Logits are divided by this.")
-    shortlist_mass: Probability = Field(description="The shortlist grows until it holds this much probability.")
-    never_confident: list[str] = Field([], description="Classes with too little evidence to be named outright.")
-    least_confidence: dict[str, Probability] = Field({}, description="Classes that need more than the threshold.")
-    serious: list[str] = Field([], description="Classes that must not be mistaken for a harmless one.")
-    max_serious: Probability = Field(1, description="Most that they may hold beside a confident harmless label.")
-
-
-class ModelSpec(BaseModel):
-    """What it takes to use a model, wherever its files are."""
-
-    name: str
-    version: str
-    classes: list[str] = Field(min_length=2)
-    threshold: Probability = Field(description="Least probability of a confident label; for the gate, of skin.")
-    preprocessing: Preprocessing
-    calibration: Calibration | None = Field(None, description="A model without one is never confident.")
-
-
-class ModelFile(BaseModel):
-    format: FileFormat
-    name: str = Field(pattern=r"^\w[\w.-]*$")
-    bytes: int
-    sha256: str = Field(pattern=r"^[0-9a-f]{64}$")
-
-    @classmethod
-    def of(cls, path: Path) -> Self:
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        facts = {"format": path.suffix[1:], "name": path.name, "bytes": path.stat().st_size, "sha256": digest}
-        return cls.model_validate(facts)
 
 
 class ModelEntry(ModelSpec):
     files: list[ModelFile]
-    training: dict[str, JsonValue] = {}
-    scores: dict[str, JsonValue] = {}
+    training: dict[str, JsonValue] = Field(default_factory=dict)
+    scores: dict[str, JsonValue] = Field(default_factory=dict)
 
     def file(self, file_format: FileFormat) -> ModelFile | None:
         return next((file for file in self.files if file.format == file_format), None)

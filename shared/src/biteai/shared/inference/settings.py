@@ -1,12 +1,13 @@
 """What a client needs to know about a bundle: the body of `GET /v1/settings`."""
 
-from biteai.shared.advice import advise
-from biteai.shared.bundle import Bundle, ModelSpec
-from biteai.shared.guidance import load_guidance
-from biteai.shared.photos import CONTRIBUTE_SIZE, MAX_BYTES, UPLOAD_SIZE
-from biteai.shared.quality import LIMITS
-from biteai.shared.schemas import KeepUploads, ServedFile, ServedModel, Settings, Upload
-from biteai.shared.verdict import MAX_SHORTLIST
+from biteai.shared.advice.guidance import load_guidance
+from biteai.shared.advice.rules import advise
+from biteai.shared.inference.bundle import Bundle
+from biteai.shared.inference.verdict import MAX_SHORTLIST
+from biteai.shared.photos.limits import DONATION_SIZE, MAX_BYTES, UPLOAD_SIZE
+from biteai.shared.photos.quality import LIMITS
+from biteai.shared.schemas.models import ModelSpec
+from biteai.shared.schemas.settings import KeepUploads, ServedFile, ServedModel, Settings, Upload
 
 
 def describe_bundle(bundle: Bundle, keep: KeepUploads) -> Settings:
@@ -25,7 +26,7 @@ def describe_bundle(bundle: Bundle, keep: KeepUploads) -> Settings:
         classes=[guidance.class_info(label) for label in labels],
         default_model=models[0].name,
         models=models,
-        upload=Upload(size=UPLOAD_SIZE, contribute_size=CONTRIBUTE_SIZE, max_bytes=MAX_BYTES, keep=keep),
+        upload=Upload(size=UPLOAD_SIZE, contribute_size=DONATION_SIZE, max_bytes=MAX_BYTES, keep=keep),
         questions=list(guidance.questions.values()),
         texts={**guidance.refusals, "uncertain": guidance.uncertain_summary, "caveat": guidance.skin_tone_note},
         general_advice=advise().model_copy(update={"candidates": advise(labels=list(labels)).candidates}),

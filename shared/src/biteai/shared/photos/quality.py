@@ -4,19 +4,11 @@ from typing import Literal
 
 import numpy as np
 from PIL import Image
-from pydantic import BaseModel
+
+from biteai.shared.schemas.settings import QualityLimits
 
 Flaw = Literal["tiny", "blank", "blurred"]
 QUALITY_SIDE = 112
-
-
-class QualityLimits(BaseModel):
-    long_side: int
-    short_side: int
-    contrast: float
-    highlight: float
-    sharpness: float
-    rounding_noise: float
 
 
 # Each lies well under every training photo, also when its skin is darkened.

@@ -1,0 +1,1 @@
+"""What to do next: rules and texts as data, and the code that applies them."""

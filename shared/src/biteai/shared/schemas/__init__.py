@@ -1,0 +1,1 @@
+"""What goes over the wire or into a manifest. These modules hold no logic."""

@@ -1,0 +1,68 @@
+"""The questions, and the advice that their answers lead to."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Urgency = Literal["self_care", "watch", "doctor_today", "emergency"]
+Answers = dict[str, bool | str | None]
+Region = Annotated[str, Field(max_length=64, description="ISO 3166 code. An unknown one gets neutral wording.")]
+ShortText = Annotated[str, Field(max_length=100, pattern=r"^[^\x00-\x1f]*$")]
+
+
+class Choice(BaseModel):
+    id: str
+    text: str
+
+
+class Question(BaseModel):
+    id: str
+    type: Literal["boolean", "choice"]
+    group: Literal["danger", "setting"]
+    text: str
+    choices: list[Choice] = []
+
+
+class Source(BaseModel):
+    name: str
+    url: str
+
+
+class Clue(BaseModel):
+    question: str
+    text: str
+    fits: bool
+
+
+class Candidate(BaseModel):
+    label: str
+    name: str
+    looks_like: str | None = None
+    first_aid: list[str] = []
+    watch_for: list[str] = []
+    clues: list[Clue] = Field([], description="Setting answers that fit this candidate, or do not.")
+
+
+class Advice(BaseModel):
+    urgency: Urgency
+    reasons: list[str]
+    set_by: list[str] = Field(description="The question ids, and `photo:CLASS` findings, that set the urgency.")
+    next_step: str
+    steps: list[str] = Field(description="What else to do because of the answers, most urgent first.")
+    first_aid: list[str]
+    emergency_signs: list[str]
+    emergency_number: str | None
+    candidates: list[Candidate]
+    sources: list[Source]
+    disclaimer: str
+
+
+class AdviceRequest(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        json_schema_extra={"examples": [{"answers": {"fever": True}, "region": "US", "labels": ["ticks"]}]},
+    )
+
+    answers: Answers = {}
+    region: Region | None = None
+    labels: list[ShortText] = Field([], max_length=100, description="A shortlist.")

@@ -1,0 +1,56 @@
+"""How a model is described, in a bundle's manifest and in the settings."""
+
+import hashlib
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
+
+GATE = "gate"
+GATE_CLASSES = ["not_skin", "skin"]
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+Probability = Annotated[float, Field(ge=0, le=1)]
+FileFormat = Literal["onnx", "ptl"]
+
+
+class Preprocessing(BaseModel):
+    size: tuple[PositiveInt, PositiveInt] = Field(description="Width and height of the model's input.")
+    resize: Literal["stretch"] = "stretch"
+    filter: Literal["bilinear"] = "bilinear"
+    mean: tuple[float, float, float] = IMAGENET_MEAN
+    std: tuple[float, float, float] = IMAGENET_STD
+    normalized_in_model: Literal[True] = True
+
+
+class Calibration(BaseModel):
+    temperature: PositiveFloat = Field(description="Logits are divided by this.")
+    shortlist_mass: Probability = Field(description="The shortlist grows until it holds this much probability.")
+    never_confident: list[str] = Field([], description="Classes with too little evidence to be named outright.")
+    least_confidence: dict[str, Probability] = Field({}, description="Classes that need more than the threshold.")
+    serious: list[str] = Field([], description="Classes that must not be mistaken for a harmless one.")
+    max_serious: Probability = Field(1, description="Most that they may hold beside a confident harmless label.")
+
+
+class ModelSpec(BaseModel):
+    """What it takes to use a model, wherever its files are."""
+
+    name: str
+    version: str
+    classes: list[str] = Field(min_length=2)
+    threshold: Probability = Field(description="Least probability of a confident label; for the gate, of skin.")
+    preprocessing: Preprocessing
+    calibration: Calibration | None = Field(None, description="A model without one is never confident.")
+
+
+class ModelFile(BaseModel):
+    format: FileFormat
+    name: str = Field(pattern=r"^\w[\w.-]*$")
+    bytes: int
+    sha256: str = Field(pattern=r"^[0-9a-f]{64}$")
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        facts = {"format": path.suffix[1:], "name": path.name, "bytes": path.stat().st_size, "sha256": digest}
+        return cls.model_validate(facts)

@@ -1,0 +1,48 @@
+"""The fields of a prediction request, and its reply."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from biteai.shared.schemas.advice import Advice, Answers, Region, ShortText
+from biteai.shared.schemas.models import Probability
+
+Status = Literal["confident", "uncertain", "not_skin", "poor_quality"]
+HowKnown = Literal["saw_it", "clinician", "guess"]
+NotStoredReason = Literal["no_consent", "disabled", "not_sent", "database_unavailable", "photo_store_unavailable"]
+
+
+class PredictionOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    model: str | None = Field(None, description="A model from `/v1/settings`; by default its `default_model`.")
+    min_confidence: Probability = Field(0, description="Raises the threshold for `confident`; never lowers it.")
+    attention: bool = Field(False, description="Return the map of where the model looked.")
+    skip_gate: bool = Field(False, description="Classify even if the photo does not seem to show skin.")
+    answers: Answers = Field({}, description="A JSON object from question ids to answers.")
+    region: Region | None = None
+    contribute: bool = Field(False, description="Let the service keep the photo, to be reviewed and trained on.")
+    suggested_label: ShortText | None = Field(None, description="What the donor thinks it is.")
+    how_known: HowKnown | None = Field(None, description="How the donor knows.")
+
+
+class ModelUsed(BaseModel):
+    name: str
+    version: str
+    runtime: Literal["onnx", "torchscript"]
+
+
+class Prediction(BaseModel):
+    id: str
+    status: Status
+    summary: str
+    caveat: str
+    label: str | None = Field(None, description="Set only when `status` is `confident`.")
+    shortlist: list[str] = Field([], description="Most likely first. Empty when the photo was refused.")
+    probabilities: dict[str, float] = {}
+    attention: list[list[float]] | None = Field(None, description="Rows of weights that together sum to 1.")
+    model: ModelUsed
+    advice: Advice
+    stored: bool = Field(False, description="Whether the photo was kept, durably.")
+    not_stored_reason: NotStoredReason | None = "no_consent"
+    delete_token: str | None = Field(None, description="Erases this prediction and its photo. Shown only here.")

@@ -1,0 +1,54 @@
+"""The body of `GET /v1/settings`."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from biteai.shared.schemas.advice import Advice, Question
+from biteai.shared.schemas.models import ModelFile, ModelSpec
+
+KeepUploads = Literal["consented", "all", "none"]
+
+
+class ClassInfo(BaseModel):
+    id: str
+    name: str
+    phrase: str
+    summary: str
+
+
+class ServedFile(ModelFile):
+    url: str
+
+
+class ServedModel(ModelSpec):
+    files: list[ServedFile]
+
+
+class Upload(BaseModel):
+    size: int
+    contribute_size: int
+    max_bytes: int
+    keep: KeepUploads
+
+
+class QualityLimits(BaseModel):
+    long_side: int
+    short_side: int
+    contrast: float
+    highlight: float
+    sharpness: float
+    rounding_noise: float
+
+
+class Settings(BaseModel):
+    classes: list[ClassInfo]
+    default_model: str
+    models: list[ServedModel]
+    upload: Upload
+    questions: list[Question]
+    texts: dict[str, str] = Field(description="Sentences for a client that classifies on the device.")
+    general_advice: Advice = Field(description="The advice when nothing is known, with every class as a candidate.")
+    regions: list[str] = Field(description="The countries that have advice of their own.")
+    quality: QualityLimits
+    max_shortlist: int
