@@ -28,7 +28,7 @@ class Teacher:
             photo.draft("RGB", size)
         pixels = np.array(photo.convert("RGB").resize(size, Image.Resampling.BILINEAR))
         with torch.inference_mode():
-            logits, _ = self.module(torch.from_numpy(pixels)[None])
+            logits, *_ = self.module(torch.from_numpy(pixels)[None])
         return dict(zip(self.entry.classes, logits[0].softmax(0).tolist(), strict=True))
 
 

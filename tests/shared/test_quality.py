@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
-from biteai.shared.photos.quality import find_flaw
-from tests.support.pictures import skin
+from biteai.shared.photos.decoding import decode_photo
+from biteai.shared.photos.quality import find_flaw, has_colour
+from tests.support.pictures import saved, skin
 
 
 @pytest.mark.parametrize("tone", [(240, 205, 190), (180, 125, 90), (95, 60, 45), (50, 32, 26)])
@@ -28,3 +29,9 @@ def test_a_few_pixels_are_tiny(size):
 def test_only_hopeless_blur_is_refused():
     assert find_flaw(skin().filter(ImageFilter.GaussianBlur(1.5))) is None
     assert find_flaw(skin().filter(ImageFilter.GaussianBlur(25))) == "blurred"
+
+
+@pytest.mark.parametrize("tone", [(240, 205, 190), (50, 32, 26)])
+def test_only_a_grey_photo_has_no_colour(tone):
+    assert has_colour(skin(tone=tone))
+    assert not has_colour(decode_photo(saved(skin(tone=tone).convert("L").convert("RGB"), "WEBP", quality=60)))

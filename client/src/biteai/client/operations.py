@@ -19,7 +19,7 @@ from biteai.shared.inference.bundle import SHIPPED_BUNDLE, Bundle
 from biteai.shared.inference.pipeline import Pipeline
 from biteai.shared.inference.settings import describe_bundle
 from biteai.shared.photos.decoding import decode_photo, read_photo
-from biteai.shared.photos.limits import MAX_BYTES, UPLOAD_SIZE
+from biteai.shared.photos.limits import MAX_BYTES
 from biteai.shared.photos.normalizing import normalize_photo
 from biteai.shared.schemas.advice import Advice
 from biteai.shared.schemas.predictions import HowKnown, Prediction, PredictionOptions
@@ -90,11 +90,12 @@ class Operations:
             self._on_emergency(advice)
         with advice_on_error(answers, region):
             options = validated(PredictionOptions, chosen)
+            load = partial(_load, photo.read(MAX_BYTES + 1) if hasattr(photo, "read") else photo)
             if self._remote:
-                return (yield from self._remote.classify(partial(_load, photo), options))
+                return (yield from self._remote.classify(load, options))
             if options.contribute:
                 raise InvalidFieldError("contribute: a photo can be given only to a server. Name one.")
-            return self._pipeline.predict(_load(photo, UPLOAD_SIZE), options)
+            return self._pipeline.predict(self._pipeline.model(options.model).load_photo(load), options)
 
     def _settings(self) -> Flow[Settings]:
         if self._remote:

@@ -18,7 +18,10 @@ from biteai.client.exchange import Flow, exchange, parse
 from biteai.client.home import Contribution, Home, write_private
 from biteai.shared.errors import InvalidFieldError, NotFoundError, UnavailableError
 from biteai.shared.inference.bundle import Bundle, choose_model
-from biteai.shared.inference.pipeline import Model, refuse, screen
+from biteai.shared.inference.model import Model
+from biteai.shared.inference.pipeline import refuse
+from biteai.shared.inference.screening import screen
+from biteai.shared.photos.borders import load_trimmed
 from biteai.shared.photos.encoding import encode_jpeg
 from biteai.shared.schemas.models import GATE
 from biteai.shared.schemas.predictions import ModelUsed, Prediction, PredictionOptions
@@ -67,8 +70,8 @@ class Remote:
     def classify(self, load: Callable[[int], Image.Image], options: PredictionOptions) -> Flow[Prediction]:
         settings = yield from self.settings()
         model = choose_model(settings.models, options.model)
-        photo = load(settings.upload.contribute_size if options.contribute else settings.upload.size)
-        if refusal := screen(photo, (yield from self._current_gate(settings)), options):
+        photo = load_trimmed(load, settings.upload.contribute_size if options.contribute else settings.upload.size)
+        if refusal := screen(photo, (yield from self._current_gate(settings)), options.skip_gate):
             prediction = refuse(refusal, ModelUsed(name=model.name, version=model.version, runtime="onnx"), options)
             return prediction.model_copy(update={"not_stored_reason": "not_sent"})
 

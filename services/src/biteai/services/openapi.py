@@ -7,8 +7,7 @@ from fastapi import FastAPI
 
 from biteai.shared.advice.guidance import load_guidance
 from biteai.shared.advice.rules import advise
-from biteai.shared.inference.pipeline import summarize
-from biteai.shared.inference.verdict import Verdict
+from biteai.shared.inference.verdict import Verdict, summarize
 from biteai.shared.schemas.predictions import ModelUsed, Prediction
 from biteai.shared.schemas.problems import Problem
 

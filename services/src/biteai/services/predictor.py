@@ -17,7 +17,7 @@ from biteai.shared.errors import BusyError
 from biteai.shared.inference.bundle import Bundle
 from biteai.shared.inference.pipeline import Pipeline
 from biteai.shared.photos.decoding import decode_photo
-from biteai.shared.photos.limits import DONATION_SIZE, UPLOAD_SIZE
+from biteai.shared.photos.limits import DONATION_SIZE
 from biteai.shared.photos.normalizing import normalize_photo
 from biteai.shared.schemas.predictions import Prediction, PredictionOptions
 
@@ -67,13 +67,16 @@ class Predictor:
             started = time.perf_counter()
             if started - queued > LONGEST_WAIT:
                 raise BusyError(_AT_CAPACITY, retry_after=5)
-            photo = decode_photo(data, DONATION_SIZE if keep else UPLOAD_SIZE, turn())
+            kept = decode_photo(data, DONATION_SIZE, turn()) if keep else None
+            photo = self.pipeline.model(options.model).load_photo(
+                lambda size: normalize_photo(kept, size) if kept else decode_photo(data, size, turn())
+            )
             decoded = time.perf_counter()
-            prediction = self.pipeline.predict(normalize_photo(photo) if keep else photo, options)
+            prediction = self.pipeline.predict(photo, options)
             spans = {"queue": started - queued, "decode": decoded - started, "classify": time.perf_counter() - decoded}
             for stage, seconds in spans.items():
                 self._metrics.stages.labels(stage).observe(seconds)
-            return prediction, photo
+            return prediction, kept or photo
 
         self._accepted += 1
         try:

@@ -14,7 +14,9 @@ from sklearn.model_selection import GroupKFold
 
 from biteai.shared.advice.guidance import load_guidance
 from biteai.shared.inference.bundle import Bundle, ModelEntry
-from biteai.shared.inference.pipeline import Model, Pipeline, gate_thumbnail, skin_probability
+from biteai.shared.inference.model import Model
+from biteai.shared.inference.pipeline import Pipeline
+from biteai.shared.inference.screening import gate_thumbnail, skin_probability
 from biteai.shared.inference.verdict import Verdict, softmax
 from biteai.shared.schemas.models import GATE, Calibration
 from biteai.training.data import NOT_SKIN, Dataset

@@ -10,4 +10,4 @@ router = APIRouter(tags=["Advice"])
 @router.post("/v1/advice", responses=documented(400, 413, 422))
 async def give_advice(asked: AdviceRequest) -> Advice:
     """What to do next, with or without a photo's shortlist. Nothing is stored."""
-    return advise(asked.answers, asked.region, asked.labels)
+    return advise(asked.answers, asked.region, asked.labels, asked.photo_pattern)

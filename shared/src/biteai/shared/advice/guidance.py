@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from biteai.shared.errors import SetupError, describe
 from biteai.shared.schemas.advice import Choice, Question, Source, Urgency
-from biteai.shared.schemas.settings import ClassInfo
+from biteai.shared.schemas.settings import ClassInfo, PatternInfo
 
 GUIDANCE_FILE = Path(__file__).with_name("advice.toml")
 
@@ -36,6 +36,7 @@ class Rule(Sourced):
     any_yes: list[str] = []
     photo_may_show: list[str] = []
     photo_most_like: list[str] = []
+    photo_pattern: list[str] = []
     reason: str
     steps: list[str] = []
 
@@ -54,6 +55,13 @@ class ClassGuide(Sourced):
     does_not_fit: dict[str, list[str]] = {}
 
 
+class PatternGuide(Section):
+    name: str
+    description: str
+    summary: str
+    unsure_summary: str
+
+
 class Anywhere(Section):
     emergency_number: str
     tick_removal: str
@@ -70,6 +78,7 @@ class Guidance(Sourced):
     disclaimer: str
     skin_tone_note: str
     uncertain_summary: str
+    causes_summary: str
     unanswered_reason: str
     all_clear_reason: str
     first_aid: list[str]
@@ -81,6 +90,7 @@ class Guidance(Sourced):
     setting_questions: dict[str, SettingQuestion]
     rules: list[Rule]
     classes: dict[str, ClassGuide]
+    patterns: dict[str, PatternGuide]
     anywhere: Anywhere
     regions: list[RegionGuide]
 
@@ -108,17 +118,27 @@ class Guidance(Sourced):
         guide = self.guide(label)
         return ClassInfo(id=label, name=guide.name, phrase=guide.phrase, summary=guide.summary)
 
+    def pattern_info(self, pattern: str) -> PatternInfo:
+        """A pattern that the file does not know is named by its id."""
+        if known := self.patterns.get(pattern):
+            return PatternInfo(id=pattern, **known.model_dump())
+        words = pattern.replace("_", " ")
+        name = words.capitalize()
+        return PatternInfo(
+            id=pattern, name=name, description="", summary=f"{name}.", unsure_summary=f"Perhaps {words}."
+        )
+
     @model_validator(mode="after")
     def _check_references(self) -> Self:
         _require(["emergency", "doctor_today", "watch", "self_care"], self.next_step, "next_step lacks")
-        _require(["not_skin", "tiny", "blank", "blurred"], self.refusals, "refusals lacks")
+        _require(["not_skin", "tiny", "blank", "blurred", "no_colour"], self.refusals, "refusals lacks")
         sections: list[Sourced] = [self, *self.rules, *self.classes.values(), *self.regions]
         for section in sections:
             _require(section.sources, self.official_sources, "unknown source")
         for rule in self.rules:
             _require(rule.all_yes + rule.any_yes, self.danger_questions, f"{rule.situation}: unknown question")
             _require(rule.photo_may_show + rule.photo_most_like, self.classes, f"{rule.situation}: unknown class")
-            if not (rule.all_yes or rule.any_yes or rule.photo_may_show or rule.photo_most_like):
+            if not (rule.all_yes or rule.any_yes or rule.photo_may_show or rule.photo_most_like or rule.photo_pattern):
                 raise ValueError(f"{rule.situation}: the rule has no condition")
         _require(self.danger_questions, self._questions_that_act_alone(), "no rule acts on a lone yes to")
         for label, guide in self.classes.items():

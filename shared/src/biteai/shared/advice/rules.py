@@ -8,7 +8,7 @@ from typing import get_args
 
 from biteai.shared.advice.guidance import RegionGuide, Rule, load_guidance
 from biteai.shared.errors import BiteAIError, InvalidFieldError
-from biteai.shared.schemas.advice import Advice, Answers, Candidate, Clue, Question, Urgency
+from biteai.shared.schemas.advice import Advice, Answers, Candidate, Clue, Pattern, Question, Urgency
 
 URGENCIES: tuple[Urgency, ...] = get_args(Urgency)
 _YES_OR_NO = {"yes": True, "y": True, "true": True, "1": True, "no": False, "n": False, "false": False, "0": False}
@@ -18,10 +18,17 @@ _UNKNOWN = ("", "unknown", "unsure")
 GivenAnswers = Mapping[str, object] | Iterable[tuple[str, object]]
 
 
-def advise(answers: GivenAnswers | None = None, region: str | None = None, labels: Sequence[str] = ()) -> Advice:
+def advise(
+    answers: GivenAnswers | None = None,
+    region: str | None = None,
+    labels: Sequence[str] = (),
+    photo_pattern: Pattern | None = None,
+) -> Advice:
     """Advice for these answers and this shortlist (most likely first). Needs no photo, model or server."""
     known, complaints = _read_answers(answers or {})
-    advice = _apply_rules(known, _find_region(region), list(dict.fromkeys(labels)))
+    advice = _apply_rules(
+        known, _find_region(region), list(dict.fromkeys(labels)), [photo_pattern.id] if photo_pattern else []
+    )
     if complaints:
         error = InvalidFieldError(f"answers: {' '.join(complaints[:5])}")
         # One misspelt or conflicting answer must not hide an emergency in another.
@@ -78,7 +85,7 @@ def _allowed_answers(question: Question) -> Mapping[str, bool | str]:
     return _YES_OR_NO if question.type == "boolean" else {choice.id: choice.id for choice in question.choices}
 
 
-def _causes(rule: Rule, yes: set[str], labels: list[str]) -> list[str]:
+def _causes(rule: Rule, yes: set[str], labels: list[str], patterns: list[str]) -> list[str]:
     """The answers and findings that make the rule apply; none if it does not."""
     if not yes.issuperset(rule.all_yes):
         return []
@@ -87,6 +94,7 @@ def _causes(rule: Rule, yes: set[str], labels: list[str]) -> list[str]:
         (rule.any_yes, yes, ""),
         (rule.photo_may_show, labels, "photo:"),
         (rule.photo_most_like, labels[:1], "photo:"),
+        (rule.photo_pattern, patterns, "photo:"),
     ):
         found = [prefix + name for name in wanted if name in present]
         if wanted and not found:
@@ -95,10 +103,10 @@ def _causes(rule: Rule, yes: set[str], labels: list[str]) -> list[str]:
     return causes
 
 
-def _apply_rules(answers: Answers, region: RegionGuide, labels: list[str]) -> Advice:
+def _apply_rules(answers: Answers, region: RegionGuide, labels: list[str], patterns: list[str]) -> Advice:
     guidance = load_guidance()
     yes = {key for key, value in answers.items() if value is True}
-    applied = [(rule, causes) for rule in guidance.rules if (causes := _causes(rule, yes, labels))]
+    applied = [(rule, causes) for rule in guidance.rules if (causes := _causes(rule, yes, labels, patterns))]
     applied.sort(key=lambda item: URGENCIES.index(item[0].urgency), reverse=True)
 
     urgency: Urgency

@@ -13,8 +13,16 @@ SHIPPED_BUNDLE = Path(__file__).parents[1] / "models"
 MANIFEST = "manifest.json"
 
 
+class ReplayFile(BaseModel):
+    """Feature statistics of the training photos, for fine-tuning without them. It is never served."""
+
+    name: str = Field(pattern=r"^\w[\w.-]*$")
+    sha256: str
+
+
 class ModelEntry(ModelSpec):
     files: list[ModelFile]
+    replay: ReplayFile | None = None
     training: dict[str, JsonValue] = Field(default_factory=dict)
     scores: dict[str, JsonValue] = Field(default_factory=dict)
 
@@ -29,7 +37,7 @@ class ModelEntry(ModelSpec):
 
 
 class Manifest(BaseModel):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     models: list[ModelEntry] = []
 
 

@@ -1,4 +1,4 @@
-"""Runs one model file: uint8 pixels in; logits and, if it has one, the attention map out."""
+"""Runs one model file: uint8 pixels in; the outputs that its manifest names out."""
 
 import warnings
 from collections.abc import Callable, Sequence

@@ -1,19 +1,33 @@
-"""From logits to a label that is earned, or to an honest shortlist."""
+"""From logits to a pattern, and to a label that is earned or an honest shortlist."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from biteai.shared.schemas.models import ModelSpec
+from biteai.shared.advice.guidance import load_guidance
+from biteai.shared.schemas.advice import Pattern
+from biteai.shared.schemas.models import ModelSpec, PatternHead
 
 MAX_SHORTLIST = 4
+CLEAR = "clear"
+NO_BITES = "no_bites"
+
+
+class Outputs(NamedTuple):
+    """What one pass of a model gives for one photo."""
+
+    logits: NDArray[np.float32]
+    attention: NDArray[np.float32] | None = None
+    pattern_logits: NDArray[np.float32] | None = None
+    skin_logits: NDArray[np.float32] | None = None
 
 
 class Verdict(NamedTuple):
     label: str | None
     shortlist: list[str]
     probabilities: dict[str, float]
+    pattern: Pattern | None = None
 
 
 def softmax(logits: ArrayLike) -> NDArray[np.float64]:
@@ -22,13 +36,13 @@ def softmax(logits: ArrayLike) -> NDArray[np.float64]:
     return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 
 
-def judge(logits: ArrayLike, model: ModelSpec, min_confidence: float = 0) -> Verdict:
-    calibration = model.calibration
-    scaled = softmax(np.asarray(logits, dtype=np.float64) / (calibration.temperature if calibration else 1))
-    probabilities = dict(sorted(zip(model.classes, scaled.tolist(), strict=True), key=lambda item: -item[1]))
+def judge(outputs: Outputs, model: ModelSpec, min_confidence: float = 0) -> Verdict:
+    calibration, head = model.calibration, model.pattern_head
+    pattern = None if head is None or outputs.pattern_logits is None else judge_pattern(outputs.pattern_logits, head)
+    probabilities = _ranked(model.classes, outputs.logits, calibration.temperature if calibration else 1)
     ranked = list(probabilities)
     if calibration is None:
-        return Verdict(None, ranked[:MAX_SHORTLIST], probabilities)
+        return Verdict(None, ranked[:MAX_SHORTLIST], probabilities, pattern)
 
     best = ranked[0]
     confident = (
@@ -38,6 +52,45 @@ def judge(logits: ArrayLike, model: ModelSpec, min_confidence: float = 0) -> Ver
             best in calibration.serious
             or sum(probabilities[label] for label in calibration.serious) <= calibration.max_serious
         )
+        # No cause is named for a mark that was not seen.
+        and not (pattern and pattern.id == CLEAR)
     )
     length = int(np.searchsorted(np.cumsum(list(probabilities.values())), calibration.shortlist_mass)) + 1
-    return Verdict(best if confident else None, ranked[: min(length, MAX_SHORTLIST)], probabilities)
+    return Verdict(best if confident else None, ranked[: min(length, MAX_SHORTLIST)], probabilities, pattern)
+
+
+def judge_pattern(logits: ArrayLike, head: PatternHead) -> Pattern:
+    calibration = head.calibration
+    probabilities = _ranked(head.patterns, logits, calibration.temperature if calibration else 1)
+    best, probability = next(iter(probabilities.items()))
+    confident = calibration is not None and probability >= max(
+        calibration.threshold, calibration.least_confidence.get(best, 0)
+    )
+    name = load_guidance().pattern_info(best).name
+    return Pattern(id=best, name=name, confident=confident, probabilities=probabilities)
+
+
+def summarize(verdict: Verdict) -> str:
+    """What is visible, then what may have caused it."""
+    guidance, pattern = load_guidance(), verdict.pattern
+    if pattern is None:
+        return _causes(verdict.label, verdict.shortlist, guidance.uncertain_summary)
+    about = guidance.pattern_info(pattern.id)
+    seen = about.summary if pattern.confident else about.unsure_summary
+    causes = [label for label in verdict.shortlist if label != NO_BITES]
+    if pattern.id == CLEAR or not causes:
+        return seen
+    return f"{seen} {_causes(verdict.label, causes, guidance.causes_summary)}"
+
+
+def _causes(label: str | None, shortlist: list[str], template: str) -> str:
+    guidance = load_guidance()
+    if label:
+        return guidance.guide(label).summary
+    *others, last = (guidance.guide(cause).phrase for cause in shortlist)
+    return template.replace("{shortlist}", f"{', '.join(others)} or {last}" if others else last)
+
+
+def _ranked(names: list[str], logits: ArrayLike, temperature: float) -> dict[str, float]:
+    probabilities = softmax(np.asarray(logits, dtype=np.float64) / temperature).tolist()
+    return dict(sorted(zip(names, probabilities, strict=True), key=lambda item: -item[1]))

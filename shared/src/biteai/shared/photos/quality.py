@@ -1,4 +1,4 @@
-"""Photos that no model could read. Nothing here looks at colour, so no skin tone counts as poor quality."""
+"""Photos that no model could read. Nothing here depends on hue, so no skin tone counts as poor quality."""
 
 from typing import Literal
 
@@ -9,6 +9,7 @@ from biteai.shared.schemas.settings import QualityLimits
 
 Flaw = Literal["tiny", "blank", "blurred"]
 QUALITY_SIDE = 112
+_COLOUR_SIDE = 28
 
 
 # Each lies well under every training photo, also when its skin is darkened.
@@ -28,3 +29,9 @@ def find_flaw(photo: Image.Image) -> Flaw | None:
     curvature = np.square(np.diff(across, axis=1)[1:-1] + np.diff(down, axis=0)[:, 1:-1]).mean()
     slope = np.square(across).mean() + np.square(down).mean()
     return "blurred" if curvature - LIMITS.rounding_noise < LIMITS.sharpness**2 * slope else None
+
+
+def has_colour(photo: Image.Image) -> bool:
+    """In grey, a faint rash looks like healthy skin."""
+    pixels = np.asarray(photo.resize((_COLOUR_SIDE, _COLOUR_SIDE), Image.Resampling.BOX), np.int16)
+    return bool(np.abs(pixels[..., 1:] - pixels[..., :-1]).max() > LIMITS.chroma)

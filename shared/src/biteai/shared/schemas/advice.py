@@ -4,10 +4,21 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from biteai.shared.schemas.models import Probability
+
 Urgency = Literal["self_care", "watch", "doctor_today", "emergency"]
 Answers = dict[str, bool | str | None]
 Region = Annotated[str, Field(max_length=64, description="ISO 3166 code. An unknown one gets neutral wording.")]
 ShortText = Annotated[str, Field(max_length=100, pattern=r"^[^\x00-\x1f]*$")]
+
+
+class Pattern(BaseModel):
+    """What is visible in a photo, whatever caused it."""
+
+    id: ShortText
+    name: ShortText
+    confident: bool
+    probabilities: dict[ShortText, Probability] = Field(max_length=100, description="Most likely first.")
 
 
 class Choice(BaseModel):
@@ -66,3 +77,4 @@ class AdviceRequest(BaseModel):
     answers: Answers = {}
     region: Region | None = None
     labels: list[ShortText] = Field([], max_length=100, description="A shortlist.")
+    photo_pattern: Pattern | None = Field(None, description="A prediction's whole `pattern`.")

@@ -31,6 +31,17 @@ class Calibration(BaseModel):
     max_serious: Probability = Field(1, description="Most that they may hold beside a confident harmless label.")
 
 
+class PatternCalibration(BaseModel):
+    temperature: PositiveFloat = Field(description="Pattern logits are divided by this.")
+    threshold: Probability = Field(description="Least probability of a confident pattern.")
+    least_confidence: dict[str, Probability] = Field({}, description="Patterns that need more than the threshold.")
+
+
+class PatternHead(BaseModel):
+    patterns: list[str] = Field(min_length=2, description="In the order of the `pattern_logits` output.")
+    calibration: PatternCalibration | None = Field(None, description="A head without one is never confident.")
+
+
 class ModelSpec(BaseModel):
     """What it takes to use a model, wherever its files are."""
 
@@ -40,6 +51,15 @@ class ModelSpec(BaseModel):
     threshold: Probability = Field(description="Least probability of a confident label; for the gate, of skin.")
     preprocessing: Preprocessing
     calibration: Calibration | None = Field(None, description="A model without one is never confident.")
+    outputs: list[str] = Field(
+        ["logits", "attention"],
+        description="What the files return, in order: `logits`, then any of `attention`, `pattern_logits` and "
+        "`skin_logits`. A file may return fewer.",
+    )
+    pattern_head: PatternHead | None = None
+    skin_threshold: Probability | None = Field(
+        None, description="From this probability of skin in `skin_logits`, the service does not run the gate."
+    )
 
 
 class ModelFile(BaseModel):

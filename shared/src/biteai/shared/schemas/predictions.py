@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from biteai.shared.schemas.advice import Advice, Answers, Region, ShortText
+from biteai.shared.schemas.advice import Advice, Answers, Pattern, Region, ShortText
 from biteai.shared.schemas.models import Probability
 
 Status = Literal["confident", "uncertain", "not_skin", "poor_quality"]
@@ -37,6 +37,7 @@ class Prediction(BaseModel):
     status: Status
     summary: str
     caveat: str
+    pattern: Pattern | None = Field(None, description="Null for a refused photo, or a model with no pattern head.")
     label: str | None = Field(None, description="Set only when `status` is `confident`.")
     shortlist: list[str] = Field([], description="Most likely first. Empty when the photo was refused.")
     probabilities: dict[str, float] = {}

@@ -17,6 +17,14 @@ class ClassInfo(BaseModel):
     summary: str
 
 
+class PatternInfo(BaseModel):
+    id: str
+    name: str
+    description: str = Field(description="How a person can tell it from the others.")
+    summary: str
+    unsure_summary: str
+
+
 class ServedFile(ModelFile):
     url: str
 
@@ -39,6 +47,14 @@ class QualityLimits(BaseModel):
     highlight: float
     sharpness: float
     rounding_noise: float
+    chroma: int = 4
+
+
+class BorderLimits(BaseModel):
+    flat: int = Field(description="Most that the outermost line of a bar varies. Skin is never so even.")
+    tolerance: int = Field(description="Most that a bar's other lines differ from it, which allows for JPEG ringing.")
+    icon: float = Field(description="Anything in a bar that is thinner than this share of the side is an icon or text.")
+    least_kept: float = Field(description="The photo spans at least this share of the width or of the height.")
 
 
 class Settings(BaseModel):
@@ -52,3 +68,5 @@ class Settings(BaseModel):
     regions: list[str] = Field(description="The countries that have advice of their own.")
     quality: QualityLimits
     max_shortlist: int
+    patterns: list[PatternInfo] = []
+    borders: BorderLimits | None = None

@@ -10,7 +10,8 @@ from pydantic import BaseModel
 
 from biteai.shared.errors import SetupError
 from biteai.shared.inference.bundle import Bundle, ModelEntry
-from biteai.shared.inference.pipeline import Model, Pipeline, file_to_run
+from biteai.shared.inference.model import Model
+from biteai.shared.inference.pipeline import Pipeline, file_to_run
 from biteai.shared.inference.runtimes import Runtime
 from biteai.shared.photos.decoding import decode_photo
 from biteai.shared.schemas.models import GATE

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from biteai.shared.inference.pipeline import Model, screen
+from biteai.shared.inference.model import Model
 from biteai.shared.inference.runtimes import Floats
+from biteai.shared.inference.screening import screen
 from biteai.shared.inference.verdict import Verdict, judge
 from biteai.shared.schemas.models import ModelSpec
 from biteai.shared.schemas.predictions import PredictionOptions

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure as Canvas
 
-from biteai.shared.inference.pipeline import Model
+from biteai.shared.inference.model import Model
 from biteai.shared.inference.verdict import judge
 from biteai.training.data import Photo
 

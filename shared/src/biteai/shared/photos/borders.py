@@ -1,0 +1,54 @@
+"""Plain bars around a photo, as in a screenshot, are not part of it."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from biteai.shared.photos.normalizing import normalize_photo
+from biteai.shared.schemas.settings import BorderLimits
+
+Box = tuple[int, int, int, int]
+# Gives one photo, at most so many pixels on its long side.
+PhotoLoader = Callable[[int], Image.Image]
+
+
+BORDER_LIMITS = BorderLimits(flat=3, tolerance=14, icon=0.06, least_kept=0.5)
+
+
+def load_trimmed(load: PhotoLoader, size: int) -> Image.Image:
+    """The photo inside any bars. If they took up much of it, it is loaded again with more pixels."""
+    framed = load(size)
+    photo = trim_borders(framed)
+    kept = max(photo.size) / max(framed.size)
+    if kept > 0.75 or max(framed.size) < 0.9 * size:
+        return photo
+    return normalize_photo(trim_borders(load(round(size / max(kept, 0.5)))), size)
+
+
+def content_box(photo: Image.Image) -> Box:
+    """Left, top, right and bottom of what lies inside the bars."""
+    pixels = np.asarray(photo)
+    top, bottom = _content_span(pixels)
+    left, right = _content_span(pixels[top:bottom].swapaxes(0, 1))
+    # Something small on a plain ground, such as a tick on paper, is framed as its photographer meant.
+    if max((right - left) / photo.width, (bottom - top) / photo.height) < BORDER_LIMITS.least_kept:
+        return 0, 0, photo.width, photo.height
+    return left, top, right, bottom
+
+
+def trim_borders(photo: Image.Image) -> Image.Image:
+    box = content_box(photo)
+    return photo if box == (0, 0, *photo.size) else photo.crop(box)
+
+
+def _content_span(lines: NDArray[np.uint8]) -> tuple[int, int]:
+    colours = [edge[0] for edge in (lines[0], lines[-1]) if np.ptp(edge, axis=0).max() <= BORDER_LIMITS.flat]
+    if not colours:
+        return 0, len(lines)
+    differences = [np.abs(lines.astype(np.int16) - colour).max(axis=(1, 2)) for colour in colours]
+    busy = np.min(differences, axis=0) > BORDER_LIMITS.tolerance
+    runs = np.flatnonzero(np.diff(busy, prepend=False, append=False)).reshape(-1, 2)
+    runs = runs[runs[:, 1] - runs[:, 0] > BORDER_LIMITS.icon * len(lines)]
+    return (int(runs[0, 0]), int(runs[-1, 1])) if len(runs) else (0, len(lines))
