@@ -1,11 +1,13 @@
 import csv
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import hypothesis
 import pytest
 
 from tests.support import pictures
+from tests.support.in_process import running_app
 from tests.support.processes import require, serving
 from tests.support.stack import Stack
 
@@ -40,7 +42,24 @@ def real_photos(real_data):
 
 
 @pytest.fixture(scope="session")
+def api(tmp_path_factory):
+    """The app with default settings, in this process. Tests share it, and so its store."""
+    with running_app(tmp_path_factory.mktemp("api")) as running:
+        yield running
+
+
+@pytest.fixture
+def start_api(tmp_path_factory):
+    """Starts an app with settings of its own and, unless given a `data_dir`, an empty store."""
+    with ExitStack() as stack:
+        yield lambda data_dir=None, **settings: stack.enter_context(
+            running_app(data_dir or tmp_path_factory.mktemp("api"), **settings)
+        )
+
+
+@pytest.fixture(scope="session")
 def service(tmp_path_factory):
+    """A real server with default settings, for what needs a socket."""
     with serving(tmp_path_factory.mktemp("service")) as running:
         yield running
 

@@ -7,12 +7,17 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import httpx
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
+
+from biteai.services.config import Config
+from biteai.services.store import reviewers
+from biteai.services.store.database import Database
+from tests.support.api import Api
+from tests.support.api import bearer as bearer
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
@@ -79,27 +84,18 @@ def background(command, env=None, **options):
             print(process.log()[-3000:])
 
 
-class Service(httpx.Client):
+class Service(Api):
     def __init__(self, url, env=None, process=None, **options):
-        super().__init__(base_url=url, timeout=60, **options)
-        self.url, self.env, self.process = url, env, process
-
-    def predict(self, photo, headers=None, **fields):
-        return self.post("/v1/predictions", files={"file": ("photo.jpg", photo)}, data=fields, headers=headers)
+        super().__init__(url, **options)
+        self.env, self.process = env, process
 
     def connect(self):
         return socket.create_connection((self.base_url.host, self.base_url.port), timeout=30)
 
-    def metric(self, name, **labels):
-        samples = (
-            sample for family in text_string_to_metric_families(self.get("/metrics").text) for sample in family.samples
-        )
-        return sum(
-            sample.value for sample in samples if sample.name == name and labels.items() <= sample.labels.items()
-        )
-
     def new_token(self, name="reviewer"):
-        return succeed("biteai-server", "token", "create", name, env=self.env).strip()
+        """For a store in the data folder, or the one that this process's environment names."""
+        with closing(Database(Config(data_dir=self.env["BITEAI_DATA_DIR"]))) as database:
+            return reviewers.create(database, name)
 
     def wait_until_ready(self):
         def ready():
@@ -129,7 +125,3 @@ def raw_upload(photo, **fields):
     )
     head = "".join(f"{name}: {value}\r\n" for name, value in request.headers.items())
     return f"POST /v1/predictions HTTP/1.1\r\n{head}\r\n".encode() + request.read()
-
-
-def bearer(token):
-    return {"Authorization": f"Bearer {token}"}
