@@ -1,24 +1,25 @@
 """The person's answers, from `--answer` options or asked one by one."""
 
-from collections.abc import Iterable, Iterator
-
 from rich.prompt import Prompt
 from rich.text import Text
 
-from biteai.client.display import err
+from biteai.client.cli.display import err
 from biteai.shared.advice.guidance import load_guidance
-from biteai.shared.advice.rules import advise
+from biteai.shared.advice.rules import advice_on_error, advise
 from biteai.shared.errors import InvalidFieldError
 from biteai.shared.schemas.advice import Answers
 
 
-def read_answers(pairs: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """One at a time, so that the caller still has the others when one is unreadable."""
-    for pair in sorted(pairs, key=lambda pair: "=" not in pair):
-        question, equals, value = (part.strip().lower() for part in pair.partition("="))
-        if not equals:
-            raise InvalidFieldError(f"--answer takes a question and its answer, such as fever=yes, not {pair!r}.")
-        yield question, value
+def read_answers(options: list[str], region: str | None) -> Answers:
+    """An error in one answer still carries the advice that the others call for."""
+    parts = [[part.strip().lower() for part in option.partition("=")] for option in options]
+    pairs = [(question, value) for question, equals, value in parts if equals]
+    with advice_on_error(pairs, region):
+        if bare := [option for option in options if "=" not in option]:
+            raise InvalidFieldError(f"--answer takes a question and its answer, such as fever=yes, not {bare[0]!r}.")
+        advise(pairs, region)
+    # "unsure" beside an answer is no conflict, and must not replace it.
+    return dict(sorted(pairs, key=lambda pair: pair[1] not in ("", "unknown", "unsure")))
 
 
 def ask_questions(given: Answers) -> Answers:

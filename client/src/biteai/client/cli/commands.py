@@ -17,6 +17,7 @@ def classify(
     server: Annotated[str | None, Option(help="A BiteAI service. Without it, nothing leaves this machine.")] = None,
     api_key: Annotated[str | None, Option(envvar="BITEAI_API_KEY", help="If the service needs one.")] = None,
     model: Annotated[str | None, Option(help="teacher (the default) or student.")] = None,
+    models: Annotated[Path | None, Option(metavar="DIR", help="A model bundle of your own, to use offline.")] = None,
     as_json: Annotated[bool, Option("--json", help="One line of JSON a photo.")] = False,
     as_csv: Annotated[bool, Option("--csv", help="One CSV row a photo.")] = False,
     answer: Annotated[list[str] | None, Option(help="Such as fever=yes. Repeat it for more.")] = None,
@@ -26,44 +27,27 @@ def classify(
     no_gate: Annotated[
         bool, Option("--no-gate", help="Classify even if the photo does not seem to show skin.")
     ] = False,
-    contribute: Annotated[bool, Option("--contribute", help="Let the server keep the photo for training.")] = False,
+    contribute: Annotated[bool, Option("--contribute", help="Donate the photo: the server keeps it.")] = False,
     suggested_label: Annotated[str | None, Option(help="With --contribute: what you think it is.")] = None,
     how_known: Annotated[str | None, Option(help="With --contribute: saw_it, clinician or guess.")] = None,
 ) -> None:
     """Classify photos of a bite. Exits with 1 if any could not be classified."""
-    if as_json and as_csv:
-        raise typer.BadParameter("choose --json or --csv, not both.")
-    if contribute and server is None:
-        raise typer.BadParameter("--contribute needs --server.")
-    from biteai.client.classify_command import run
+    from biteai.client.cli.classify import Request, run
 
-    fields = {"model": model, "region": region, "min_confidence": min_confidence, "skip_gate": no_gate}
+    fields = {"model": model, "min_confidence": min_confidence, "skip_gate": no_gate}
     donation = {"contribute": contribute, "suggested_label": suggested_label, "how_known": how_known}
+    request = Request(paths, server, api_key, models, as_json, as_csv, answer or [], ask, region, fields | donation)
     with one_line_errors():
-        style = "json" if as_json else "csv" if as_csv else "text"
-        raise typer.Exit(0 if run(paths, server, api_key, answer or [], ask, {**fields, **donation}, style) else 1)
+        raise typer.Exit(0 if run(request) else 1)
 
 
 @app.command()
 def withdraw(
-    ids: Annotated[list[str] | None, Argument(help="Prediction ids. With none, lists your contributions.")] = None,
-    everything: Annotated[bool, Option("--all", help="Every contribution made from this machine.")] = False,
+    ids: Annotated[list[str] | None, Argument(help="Prediction ids. With none, lists your donations.")] = None,
+    everything: Annotated[bool, Option("--all", help="Every donation made from this machine.")] = False,
 ) -> None:
-    """Erase photos that you contributed."""
-    from biteai.client import BiteAIError, Client
+    """Erase photos that you donated."""
+    from biteai.client.cli.withdraw import run
 
-    failed = False
-    with Client() as client:
-        if everything:
-            ids = [contribution.id for contribution in client.contributions()]
-        elif not ids:
-            for contribution in client.contributions():
-                print(contribution.id, contribution.server)
-        for prediction_id in ids or []:
-            try:
-                client.withdraw(prediction_id)
-                print(f"Erased {prediction_id}")
-            except BiteAIError as error:
-                typer.echo(f"Not erased: {prediction_id}: {error.detail}", err=True)
-                failed = True
-    raise typer.Exit(int(failed))
+    with one_line_errors():
+        raise typer.Exit(0 if run(ids or [], everything) else 1)

@@ -2,12 +2,14 @@
 
 import mimetypes
 import os
+import stat
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+from biteai.client.protocol import UnreachableError
 from biteai.shared.errors import BiteAIError
 from biteai.shared.photos.formats import starts_like_a_photo
 from biteai.shared.schemas.predictions import Prediction
@@ -26,7 +28,7 @@ def find_photos(paths: Iterable[Path]) -> tuple[list[Path], int]:
         photos.append(Path(error.filename))
 
     for path in paths:
-        if not path.is_dir():
+        if not os.path.isdir(path):  # noqa: PTH112 (`Path.is_dir` raises where permission is denied)
             photos.append(path)
             continue
         for folder, subfolders, names in os.walk(path, onerror=unlistable):
@@ -38,26 +40,40 @@ def find_photos(paths: Iterable[Path]) -> tuple[list[Path], int]:
     return photos, others
 
 
-def classify_all(photos: list[Path], classify: Callable[[Path], Prediction]) -> Iterator[tuple[Path, Outcome]]:
+def classify_all(
+    photos: list[Path], classify: Callable[[Path], Prediction]
+) -> Generator[tuple[Path, Outcome], None, None]:
+    """Closing it drops the photos that have not been started."""
+    outages: list[UnreachableError] = []
+
     def attempt(path: Path) -> tuple[Path, Outcome]:
+        # One photo's retries have shown that the server is gone. The rest need not wait to find that out.
+        if outages:
+            return path, outages[0]
         try:
             return path, classify(path)
         except BiteAIError as error:
+            if isinstance(error, UnreachableError):
+                outages.append(error)
             return path, error
 
-    with ThreadPoolExecutor(THREADS) as pool:
+    pool = ThreadPoolExecutor(THREADS)
+    try:
         running: deque[Future[tuple[Path, Outcome]]] = deque()
         for path in photos:
             running.append(pool.submit(attempt, path))
             if len(running) > 2 * THREADS:
                 yield running.popleft().result()
         yield from (future.result() for future in running)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _may_be_photo(file: Path) -> bool:
     """Content decides. A file named as a photo, or with no extension, is tried anyway, so that its fault is told."""
-    if file.exists() and not file.is_file():
-        return False
+    with suppress(OSError):
+        if not stat.S_ISREG(file.stat().st_mode):
+            return False
     if not file.suffix or (mimetypes.guess_type(file.name)[0] or "").startswith("image/"):
         return True
     with suppress(OSError), file.open("rb") as stream:

@@ -1,8 +1,6 @@
-"""How the command shows outcomes: for a person, as JSON lines, or as CSV."""
+"""How the command shows results to a person."""
 
-import csv
-import json
-import sys
+from collections import Counter
 from pathlib import Path
 
 from rich.console import Console, Group
@@ -10,14 +8,13 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from biteai.client.batch import Outcome
+from biteai.client.cli.batch import Outcome
 from biteai.shared.advice.guidance import load_guidance
-from biteai.shared.commands import printable, spreadsheet_text
+from biteai.shared.commands import printable
 from biteai.shared.errors import BiteAIError
 from biteai.shared.schemas.advice import Advice
 from biteai.shared.schemas.predictions import Prediction
 
-CSV_COLUMNS = ("path", "status", "label", "shortlist", "probability", "urgency", "model", "id", "stored", "error")
 _URGENCY = {
     "emergency": ("Emergency", "bold red"),
     "doctor_today": ("See a doctor today", "dark_orange"),
@@ -30,38 +27,15 @@ out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 
-def show_json(path: Path, outcome: Outcome) -> None:
-    if isinstance(outcome, BiteAIError):
-        advice = outcome.advice and outcome.advice.model_dump()
-        fields = {"error": outcome.detail, "code": outcome.code, "advice": advice}
-    else:
-        fields = outcome.model_dump()
-    print(json.dumps({"path": str(path), **fields}), flush=True)
-
-
-def show_csv_header() -> None:
-    print(",".join(CSV_COLUMNS))
-
-
-def show_csv(path: Path, outcome: Outcome) -> None:
-    row: dict[str, object] = {"path": path, "urgency": outcome.advice.urgency if outcome.advice else ""}
-    if isinstance(outcome, BiteAIError):
-        row["error"] = outcome.detail
-    else:
-        row |= outcome.model_dump(include={"status", "label", "id", "stored"}, exclude_none=True)
-        row["shortlist"] = " ".join(outcome.shortlist)
-        row["probability"] = f"{max(outcome.probabilities.values()):.3f}" if outcome.probabilities else ""
-        row["model"] = outcome.model.name
-    cells = (spreadsheet_text(printable(str(row.get(column, "")))) for column in CSV_COLUMNS)
-    csv.writer(sys.stdout, lineterminator="\n").writerow(cells)
-
-
 def show_brief(path: Path, outcome: Outcome) -> None:
     if isinstance(outcome, BiteAIError):
         err.print(Text(printable(f"{path}: {outcome.detail}"), "red"), soft_wrap=True)
         return
     out.print(Text(printable(str(path)), "bold"), soft_wrap=True)
     out.print(printable(outcome.summary))
+    if pattern := outcome.pattern:
+        doubt = "" if pattern.confident else " (not sure)"
+        out.print(printable(f"What the photo shows: {pattern.name}{doubt}"))
     if outcome.probabilities:
         out.print(_bars(outcome))
     if outcome.status == "not_skin":
@@ -82,6 +56,33 @@ def show_advice(advice: Advice) -> None:
     _show_list(f"Call {advice.emergency_number or 'emergency services'} for any of these", advice.emergency_signs)
     _show_list("Sources", [f"{source.name} {source.url}" for source in advice.sources])
     out.print(Text(f"{advice.disclaimer} {load_guidance().skin_tone_note}", "dim"))
+
+
+def show_emergency(advice: Advice | None) -> None:
+    """On stderr, so that it is seen wherever the results go."""
+    if advice and advice.urgency == "emergency":
+        err.print(next_step_panel(advice))
+
+
+def tally_rows(outcome: Outcome) -> list[tuple[str, str]]:
+    """The headings and names that a photo is counted under in the summary."""
+    if isinstance(outcome, BiteAIError):
+        return [("Not classified", "Errors")]
+    urgency = ("What to do", _URGENCY[outcome.advice.urgency][0])
+    if not outcome.shortlist:
+        return [urgency, ("Not classified", "Not skin" if outcome.status == "not_skin" else "Poor quality")]
+    cause = ("Cause", load_guidance().guide(outcome.label).name if outcome.label else "Not sure")
+    if outcome.pattern is None:
+        return [urgency, cause]
+    return [urgency, ("What the photo shows", outcome.pattern.name if outcome.pattern.confident else "Not sure"), cause]
+
+
+def show_tally(photos: int, tally: Counter[tuple[str, str]], console: Console) -> None:
+    table = Table.grid(padding=(0, 2))
+    for heading in dict.fromkeys(heading for heading, _ in tally):
+        counts = (f"{name}: {count}" for (under, name), count in tally.most_common() if under == heading)
+        table.add_row(f"  {heading}", printable(", ".join(counts)))
+    console.print("", Text(f"Summary of {photos} photos", "bold"), table, sep="\n")
 
 
 def next_step_panel(advice: Advice) -> Panel:

@@ -1,0 +1,146 @@
+"""What `Client` and `AsyncClient` have in common: their arguments, and all that needs no network."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Generic, Literal, TypedDict, TypeVar
+
+import httpx
+from pydantic import ValidationError
+
+from biteai.client.local_state import Donation, LocalState
+from biteai.client.photo_sources import PhotoSource, photo_loader
+from biteai.client.protocol import Body, Requests, checked, server_url
+from biteai.client.session import Session
+from biteai.shared.advice.rules import advice_on_error, advise
+from biteai.shared.errors import InvalidFieldError, NotFoundError, describe
+from biteai.shared.inference.bundle import SHIPPED_BUNDLE, Bundle
+from biteai.shared.inference.pipeline import Pipeline
+from biteai.shared.inference.settings import describe_bundle
+from biteai.shared.schemas.advice import Advice
+from biteai.shared.schemas.predictions import HowKnown, Prediction, PredictionOptions
+from biteai.shared.schemas.review import Review, ReviewState
+from biteai.shared.schemas.settings import Settings
+
+Transport = TypeVar("Transport", httpx.BaseTransport, httpx.AsyncBaseTransport)
+Decision = Literal["approve", "reject"]
+
+
+class ClassifyOptions(TypedDict, total=False):
+    model: str | None
+    min_confidence: float
+    attention: bool
+    skip_gate: bool
+    answers: Mapping[str, bool | str | None] | None
+    region: str | None
+    contribute: bool
+    suggested_label: str | None
+    how_known: HowKnown | None
+
+
+class ListOptions(TypedDict, total=False):
+    state: ReviewState
+    predicted: str
+    label: str
+    region: str
+    install: str
+    photo_group: str
+    limit: int
+    cursor: str | None
+
+
+def log_emergency(advice: Advice) -> None:
+    logging.getLogger("biteai").critical(" ".join(["EMERGENCY.", advice.next_step, *advice.steps, *advice.reasons]))
+
+
+def validated(kind: type[Body], fields: Mapping[str, object]) -> Body:
+    try:
+        return kind.model_validate({name: value for name, value in fields.items() if value is not None})
+    except ValidationError as error:
+        raise InvalidFieldError(describe(error)) from error
+
+
+class BaseClient(Generic[Transport]):
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        timeout: float = 30,
+        retries: int = 3,
+        api_key: str | None = None,
+        reviewer_token: str | None = None,
+        models: str | os.PathLike[str] = SHIPPED_BUNDLE,
+        on_emergency: Callable[[Advice], None] = log_emergency,
+        transport: Transport | None = None,
+    ) -> None:
+        """Without a `url`, photos are classified on this machine by the bundle in `models`."""
+        self._state = LocalState()
+        self._requests_for = partial(Requests, timeout=timeout, api_key=api_key, reviewer_token=reviewer_token)
+        self._session = None if url is None else Session(self._requests_for(server_url(url)), self._state)
+        self._retries = retries
+        self._transport: Transport | None = transport
+        self._models = Path(models)
+        self._on_emergency = on_emergency
+
+    advise = staticmethod(advise)
+
+    def contributions(self) -> list[Donation]:
+        """The photos that this machine donated and has not withdrawn: to this server or, offline, to any."""
+        saved = map(self._state.donation, self._state.donation_ids())
+        return [item for item in saved if self._session is None or item.server == self._session.requests.url]
+
+    @contextmanager
+    def _classifying(self, fields: ClassifyOptions) -> Iterator[PredictionOptions]:
+        """Tells of an emergency before anything can fail, and puts the advice on any error."""
+        answers, region = fields.get("answers"), fields.get("region")
+        if answers:
+            try:
+                self._report_emergency(advise(answers, region))
+            except InvalidFieldError as error:
+                self._report_emergency(error.advice)
+                raise
+        with advice_on_error(answers, region):
+            yield validated(PredictionOptions, fields)
+
+    def _report_emergency(self, advice: Advice | None) -> None:
+        if advice and advice.urgency == "emergency":
+            self._on_emergency(advice)
+
+    def _classify_offline(self, photo: PhotoSource, options: PredictionOptions) -> Prediction:
+        if options.contribute:
+            raise InvalidFieldError("contribute: a photo can be donated only to a server. Name one.")
+        return self._pipeline.predict(self._pipeline.model(options.model).load_photo(photo_loader(photo)), options)
+
+    def _offline_settings(self) -> Settings:
+        return describe_bundle(self._pipeline.bundle, keep="none")
+
+    def _find_donation(self, prediction_id: str) -> Donation:
+        if (wanted := prediction_id.strip().lower()) not in self._state.donation_ids():
+            raise NotFoundError(f"This machine holds no delete token for {prediction_id}.")
+        return self._state.donation(wanted)
+
+    def _withdrawal_request(self, donation: Donation) -> httpx.Request:
+        return self._requests_for(donation.server).withdrawal(donation.id, donation.delete_token)
+
+    def _receive_withdrawal(self, donation: Donation, response: httpx.Response) -> None:
+        try:
+            checked(response)
+        except NotFoundError:
+            logging.getLogger("biteai").info("%s had been erased already.", donation.id)
+        self._state.remove_donation(donation)
+
+    def _review_request(self, submission_id: str, decision: Decision, label: str | None) -> httpx.Request:
+        return self._admin.review(submission_id, validated(Review, {"decision": decision, "label": label}))
+
+    @property
+    def _admin(self) -> Requests:
+        if self._session is None:
+            raise InvalidFieldError("Reviewing needs a server. Give the client its URL.")
+        return self._session.requests
+
+    @cached_property
+    def _pipeline(self) -> Pipeline:
+        return Pipeline(Bundle.open(self._models))

@@ -1,0 +1,5 @@
+"""The `biteai` command."""
+
+from biteai.client.cli.commands import app
+
+__all__ = ["app"]

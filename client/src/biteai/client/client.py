@@ -1,0 +1,147 @@
+"""Two thin shells that send requests: one blocking, one for asyncio."""
+
+import asyncio
+import time
+from asyncio import to_thread
+from functools import cached_property
+from itertools import count
+from typing import Self, Unpack
+
+import httpx
+
+from biteai.client.base import BaseClient, ClassifyOptions, Decision, ListOptions, validated
+from biteai.client.photo_sources import PhotoSource
+from biteai.client.protocol import checked, parse, received, retry_wait
+from biteai.shared.schemas.predictions import Prediction
+from biteai.shared.schemas.review import Stats, Submission, SubmissionFilter, SubmissionPage
+from biteai.shared.schemas.settings import Settings
+
+
+class Client(BaseClient[httpx.BaseTransport]):
+    """Safe to share between threads."""
+
+    def classify(self, photo: PhotoSource, **fields: Unpack[ClassifyOptions]) -> Prediction:
+        """A photo that shows no skin is refused here and never sent. What is sent is shrunk, and pixels only."""
+        with self._classifying(fields) as options:
+            if (session := self._session) is None:
+                return self._classify_offline(photo, options)
+            settings = self.settings()
+            if (gate := session.find_gate(settings)) is None:
+                gate = session.receive_gate(settings, self._send(session.gate_request(settings)))
+            upload = session.prepare_upload(photo, options, settings, gate)
+            if isinstance(upload, Prediction):
+                return upload
+            return session.receive_prediction(self._send(upload))
+
+    def settings(self) -> Settings:
+        if (session := self._session) is None:
+            return self._offline_settings()
+        return session.fresh_settings or session.receive_settings(self._send(session.settings_request()))
+
+    def withdraw(self, prediction_id: str) -> None:
+        """Erases a donation from the server that it went to."""
+        donation = self._find_donation(prediction_id)
+        self._receive_withdrawal(donation, self._send(self._withdrawal_request(donation)))
+
+    def submissions(self, **wanted: Unpack[ListOptions]) -> SubmissionPage:
+        return parse(SubmissionPage, self._send(self._admin.submissions(validated(SubmissionFilter, wanted))))
+
+    def submission_photo(self, submission_id: str) -> bytes:
+        return checked(self._send(self._admin.submission_photo(submission_id))).content
+
+    def review(self, submission_id: str, decision: Decision, label: str | None = None) -> Submission:
+        return parse(Submission, self._send(self._review_request(submission_id, decision, label)))
+
+    def stats(self) -> Stats:
+        return parse(Stats, self._send(self._admin.stats()))
+
+    def close(self) -> None:
+        if "_http" in vars(self):
+            self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @cached_property
+    def _http(self) -> httpx.Client:
+        return httpx.Client(transport=self._transport)
+
+    def _send(self, request: httpx.Request) -> httpx.Response:
+        outcome: httpx.Response | httpx.RequestError
+        for attempt in count():
+            try:
+                outcome = self._http.send(request)
+            except httpx.RequestError as error:
+                outcome = error
+            if (wait := retry_wait(outcome, attempt, self._retries)) is None:
+                break
+            time.sleep(wait)
+        return received(outcome, request)
+
+
+class AsyncClient(BaseClient[httpx.AsyncBaseTransport]):
+    """`Client` for asyncio. Decoding, inference and file access run in threads."""
+
+    async def classify(self, photo: PhotoSource, **fields: Unpack[ClassifyOptions]) -> Prediction:
+        with self._classifying(fields) as options:
+            if (session := self._session) is None:
+                return await to_thread(self._classify_offline, photo, options)
+            settings = await self.settings()
+            if (gate := await to_thread(session.find_gate, settings)) is None:
+                gate = await to_thread(session.receive_gate, settings, await self._send(session.gate_request(settings)))
+            upload = await to_thread(session.prepare_upload, photo, options, settings, gate)
+            if isinstance(upload, Prediction):
+                return upload
+            return await to_thread(session.receive_prediction, await self._send(upload))
+
+    async def settings(self) -> Settings:
+        if (session := self._session) is None:
+            return await to_thread(self._offline_settings)
+        if settings := session.fresh_settings:
+            return settings
+        return await to_thread(session.receive_settings, await self._send(await to_thread(session.settings_request)))
+
+    async def withdraw(self, prediction_id: str) -> None:
+        donation = await to_thread(self._find_donation, prediction_id)
+        await to_thread(self._receive_withdrawal, donation, await self._send(self._withdrawal_request(donation)))
+
+    async def submissions(self, **wanted: Unpack[ListOptions]) -> SubmissionPage:
+        return parse(SubmissionPage, await self._send(self._admin.submissions(validated(SubmissionFilter, wanted))))
+
+    async def submission_photo(self, submission_id: str) -> bytes:
+        return checked(await self._send(self._admin.submission_photo(submission_id))).content
+
+    async def review(self, submission_id: str, decision: Decision, label: str | None = None) -> Submission:
+        return parse(Submission, await self._send(self._review_request(submission_id, decision, label)))
+
+    async def stats(self) -> Stats:
+        return parse(Stats, await self._send(self._admin.stats()))
+
+    async def aclose(self) -> None:
+        if "_http" in vars(self):
+            await self._http.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    @cached_property
+    def _http(self) -> httpx.AsyncClient:
+        return httpx.AsyncClient(transport=self._transport)
+
+    async def _send(self, request: httpx.Request) -> httpx.Response:
+        outcome: httpx.Response | httpx.RequestError
+        for attempt in count():
+            try:
+                outcome = await self._http.send(request)
+            except httpx.RequestError as error:
+                outcome = error
+            if (wait := retry_wait(outcome, attempt, self._retries)) is None:
+                break
+            await asyncio.sleep(wait)
+        return received(outcome, request)

@@ -1,0 +1,139 @@
+"""The service's HTTP API as functions that build requests and parse replies. Nothing here does I/O."""
+
+import json
+import random
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from biteai.shared import errors
+from biteai.shared.errors import BiteAIError, InvalidFieldError, UnavailableError
+from biteai.shared.schemas.predictions import PredictionOptions
+from biteai.shared.schemas.problems import Problem
+from biteai.shared.schemas.review import Review, SubmissionFilter
+from biteai.shared.schemas.settings import ServedFile
+
+Body = TypeVar("Body", bound=BaseModel)
+
+LONGEST_WAIT = 60
+_WORTH_RETRYING = (429, 502, 503, 504)
+_ERRORS = {
+    kind.code: kind for kind in vars(errors).values() if isinstance(kind, type) and issubclass(kind, BiteAIError)
+}
+
+
+class UnreachableError(UnavailableError):
+    """No reply came from the service itself, so it may or may not have acted on the request."""
+
+
+@dataclass(frozen=True)
+class Requests:
+    """The requests for the service at `url`."""
+
+    url: str
+    timeout: float
+    api_key: str | None = field(repr=False)
+    reviewer_token: str | None = field(repr=False)
+
+    def settings(self, etag: str | None) -> httpx.Request:
+        return self._build("GET", "/v1/settings", headers={"If-None-Match": etag} if etag else {})
+
+    def model_file(self, file: ServedFile) -> httpx.Request:
+        return self._build("GET", "/" + file.url.lstrip("/"))
+
+    def prediction(self, jpeg: bytes, options: PredictionOptions, install_id: str) -> httpx.Request:
+        fields = options.model_dump(exclude_defaults=True)
+        return self._build(
+            "POST",
+            "/v1/predictions",
+            data={name: value if isinstance(value, str) else json.dumps(value) for name, value in fields.items()},
+            files={"file": ("photo.jpg", jpeg, "image/jpeg")},
+            headers={"X-Install-Id": install_id, "Idempotency-Key": str(uuid.uuid4()), **_bearer(self.api_key)},
+        )
+
+    def withdrawal(self, prediction_id: str, delete_token: str) -> httpx.Request:
+        return self._build("DELETE", f"/v1/predictions/{prediction_id}", headers=_bearer(delete_token))
+
+    def submissions(self, wanted: SubmissionFilter) -> httpx.Request:
+        return self._admin("GET", "submissions", params=wanted.model_dump(exclude_none=True))
+
+    def submission_photo(self, submission_id: str) -> httpx.Request:
+        return self._admin("GET", f"submissions/{quote(submission_id, safe='')}/photo")
+
+    def review(self, submission_id: str, review: Review) -> httpx.Request:
+        path = f"submissions/{quote(submission_id, safe='')}/review"
+        return self._admin("PUT", path, json=review.model_dump(exclude_none=True))
+
+    def stats(self) -> httpx.Request:
+        return self._admin("GET", "stats")
+
+    def _admin(self, method: str, path: str, **parts: Any) -> httpx.Request:
+        return self._build(method, f"/v1/admin/{path}", headers=_bearer(self.reviewer_token), **parts)
+
+    def _build(self, method: str, path: str, **parts: Any) -> httpx.Request:
+        timeout = httpx.Timeout(self.timeout, connect=min(self.timeout, 5))
+        request = httpx.Request(method, self.url + path, extensions={"timeout": timeout.as_dict()}, **parts)
+        request.read()  # one write to the socket, and the same bytes on a retry
+        return request
+
+
+def server_url(typed: str) -> str:
+    url = typed.strip().rstrip("/")
+    url = url if "://" in url else f"http://{url}"
+    with suppress(httpx.InvalidURL):
+        if (parsed := httpx.URL(url)).scheme in ("http", "https") and parsed.host:
+            return url
+    raise InvalidFieldError(f"{typed!r} is not a server's address. It should look like http://localhost:8000.")
+
+
+def parse(kind: type[Body], response: httpx.Response) -> Body:
+    try:
+        return kind.model_validate_json(checked(response).content)
+    except ValidationError as error:
+        raise UnreachableError("The server's reply is not a BiteAI reply. Check its address.") from error
+
+
+def checked(response: httpx.Response) -> httpx.Response:
+    """Raises the error that the reply describes, if it describes one."""
+    if response.is_success:
+        return response
+    try:
+        problem = Problem.model_validate_json(response.content)
+    except ValidationError:
+        url = response.url.copy_with(userinfo=b"")
+        detail = f"{url} answered {response.status_code} {response.reason_phrase}. Check the server's address."
+        raise UnreachableError(detail, retry_after=_retry_after(response)) from None
+    error = _ERRORS.get(problem.code, BiteAIError)(problem.detail, retry_after=_retry_after(response))
+    error.code, error.status, error.advice = problem.code, problem.status, problem.advice
+    raise error
+
+
+def received(outcome: httpx.Response | httpx.RequestError, request: httpx.Request) -> httpx.Response:
+    if isinstance(outcome, httpx.Response):
+        return outcome
+    cause = str(outcome).rstrip(".") or type(outcome).__name__
+    raise UnreachableError(f"Cannot reach {request.url.netloc.decode()}: {cause}.") from outcome
+
+
+def retry_wait(outcome: httpx.Response | httpx.RequestError, attempt: int, retries: int) -> float | None:
+    """Seconds to wait before sending the request again, or None if this outcome is the last."""
+    wait = min(0.25 * 2.0**attempt, LONGEST_WAIT)
+    if isinstance(outcome, httpx.Response):
+        wait = _retry_after(outcome) or wait
+        if outcome.status_code not in _WORTH_RETRYING or wait > LONGEST_WAIT:
+            return None
+    return wait * random.uniform(1, 1.25) if attempt < retries else None
+
+
+def _retry_after(response: httpx.Response) -> int | None:
+    header = response.headers.get("Retry-After", "")
+    return int(header) if header.isdecimal() else None
+
+
+def _bearer(token: str | None) -> dict[str, str]:
+    return {"Authorization": f"Bearer {token.strip()}"} if token else {}
