@@ -6,10 +6,12 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from biteai.shared.schemas.advice import Advice, Answers, Pattern, Region, ShortText
 from biteai.shared.schemas.models import Probability
+from biteai.shared.schemas.settings import KeepUploads
 
 Status = Literal["confident", "uncertain", "not_skin", "poor_quality"]
 HowKnown = Literal["saw_it", "clinician", "guess"]
 NotStoredReason = Literal["no_consent", "disabled", "not_sent", "database_unavailable", "photo_store_unavailable"]
+DonationState = Literal["stored", "not_stored", "erasing", "erased"]
 
 
 class PredictionOptions(BaseModel):
@@ -24,6 +26,16 @@ class PredictionOptions(BaseModel):
     contribute: bool = Field(False, description="Let the service keep the photo, to be reviewed and trained on.")
     suggested_label: ShortText | None = Field(None, description="What the donor thinks it is.")
     how_known: HowKnown | None = Field(None, description="How the donor knows.")
+    told_keep: KeepUploads | None = Field(
+        None, description="The settings' `upload.keep` as the person was told it. Nothing beyond that is kept."
+    )
+    withdrawal_secret: str | None = Field(
+        None,
+        pattern=r"^[0-9a-f]{32,128}$",
+        repr=False,
+        description="Random lower-case hex, new for each photo. The reply's `id` and `delete_token` follow from it.",
+    )
+    store_id: ShortText | None = Field(None, description="The settings' `store_id`. No other store keeps the photo.")
 
 
 class ModelUsed(BaseModel):
@@ -47,3 +59,14 @@ class Prediction(BaseModel):
     stored: bool = Field(False, description="Whether the photo was kept, durably.")
     not_stored_reason: NotStoredReason | None = "no_consent"
     delete_token: str | None = Field(None, description="Erases this prediction and its photo. Shown only here.")
+    store_id: str | None = Field(None, description="The store that `stored` speaks for, if it could be reached.")
+
+
+class DonationStatus(BaseModel):
+    """What one store holds of a prediction's photo."""
+
+    id: str
+    store_id: str
+    state: DonationState = Field(
+        description="`not_stored` is how things stand: an upload may still be under way. `erased` is final."
+    )

@@ -70,3 +70,4 @@ class Settings(BaseModel):
     max_shortlist: int
     patterns: list[PatternInfo] = []
     borders: BorderLimits | None = None
+    store_id: str | None = Field(None, description="Names this service's store. Null until its database is reached.")
