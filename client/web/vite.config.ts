@@ -9,7 +9,7 @@ const outDir = resolve("../../services/src/biteai/services/web");
 
 /** Writes the emergency signs into the HTML itself, so that they show even if nothing else loads. */
 function emergencySigns(): Plugin {
-  const advice = parse(readFileSync("../../shared/src/biteai/shared/advice.toml", "utf8"));
+  const advice = parse(readFileSync("../../shared/src/biteai/shared/advice/advice.toml", "utf8"));
   const escape = (text: string) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
   const items = (advice.emergency_signs as string[]).map((sign) => `<li>${escape(sign)}</li>`).join("");
   return { name: "emergency-signs", transformIndexHtml: (html) => html.replace("<!-- emergency signs -->", items) };
@@ -32,6 +32,7 @@ function compressedCopies(): Plugin {
 }
 
 export default defineConfig({
+  base: "./",
   build: { outDir, emptyOutDir: true, assetsInlineLimit: 0, rollupOptions: { input: ["index.html", "admin.html"] } },
   plugins: [
     emergencySigns(),
@@ -46,8 +47,7 @@ export default defineConfig({
         icons: [{ src: "icon.svg", sizes: "any", type: "image/svg+xml" }],
       },
       workbox: {
-        globPatterns: ["index.html", "assets/*"],
-        maximumFileSizeToCacheInBytes: 20 * 2 ** 20,
+        globPatterns: ["index.html", "assets/*.{js,css}"],
         navigateFallback: null,
         clientsClaim: true,
         inlineWorkboxRuntime: true,

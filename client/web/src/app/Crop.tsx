@@ -1,8 +1,8 @@
 import Cropper from "cropperjs";
 import "cropperjs/dist/cropper.css";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Settings } from "../api";
-import { Notice, Title, useObjectUrl } from "../widgets";
+import type { Settings } from "../api/types";
+import { Notice, Title, useObjectUrl } from "../ui/widgets";
 import { Donate } from "./Donate";
 import { describeFailure, examine, PhotoRefused, type Gift } from "./examine";
 import type { Check } from "./saved";

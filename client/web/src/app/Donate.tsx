@@ -1,4 +1,4 @@
-import type { Settings } from "../api";
+import type { Settings } from "../api/types";
 import type { Gift } from "./examine";
 
 interface Props {

@@ -1,6 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
-import { explain } from "../api";
-import { dateAndTime, Notice, Title, useObjectUrl } from "../widgets";
+
+import { describeFailure } from "./examine";
+import { dateAndTime, Notice, Title, useObjectUrl } from "../ui/widgets";
 import { URGENCY_TITLES } from "./NextStep";
 import { forget, history, withdraw, type Check } from "./saved";
 
@@ -20,7 +21,7 @@ export function History({ onOpen }: { onOpen(check: Check): void }) {
     action
       .then(
         () => setProblem(""),
-        (error) => setProblem(`The photo is still on the server. ${explain(error)}`),
+        (error) => setProblem(`The photo is still on the server. ${describeFailure(error)}`),
       )
       .then(reload);
   const remove = (check: Check) =>

@@ -1,5 +1,5 @@
-import type { Settings } from "../api";
-import { Notice, Title } from "../widgets";
+import type { Settings } from "../api/types";
+import { Notice, Title } from "../ui/widgets";
 
 interface Props {
   /** Undefined while loading, null if there are none to be had. */

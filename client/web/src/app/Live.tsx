@@ -1,8 +1,8 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Settings } from "../api";
-import { screen } from "../device/models";
-import { shrink, toJpeg } from "../device/pixels";
-import { Notice, Title } from "../widgets";
+import type { Settings } from "../api/types";
+import { rasterOf, shrink, toJpeg } from "../device/canvas";
+import { screen } from "../device/screening";
+import { Notice, Title } from "../ui/widgets";
 
 // The box drawn over the view is this share of it; see `.viewfinder` in app.css.
 const BOX = 0.76;
@@ -38,7 +38,7 @@ export function Live({ settings, onPhoto }: { settings: Settings; onPhoto(photo:
       await view.play();
       setHint("Put the bite inside the box.");
       for (let passed = 0; open;) {
-        const refusal = await screen(boxed(view, 256), settings, false).catch(() => "no gate");
+        const refusal = await screen(rasterOf(boxed(view, 256)), settings, false).catch(() => "no gate");
         if (refusal === "no gate") return setHint("Put the bite inside the box, then take the photo.");
         passed = refusal ? 0 : passed + 1;
         setSteady(!refusal);

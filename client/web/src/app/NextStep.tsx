@@ -1,6 +1,6 @@
 import { useEffect } from "preact/hooks";
-import type { Advice } from "../api";
-import { List } from "../widgets";
+import type { Advice } from "../api/types";
+import { List } from "../ui/widgets";
 
 export const URGENCY_TITLES: Record<Advice["urgency"], string> = {
   emergency: "Get emergency help now",

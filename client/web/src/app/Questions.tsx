@@ -1,4 +1,4 @@
-import type { Answers, Question, Settings } from "../api";
+import type { Answers, Question, Settings } from "../api/types";
 
 interface Props {
   settings: Settings;

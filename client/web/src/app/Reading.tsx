@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { className, type Settings } from "../api";
-import { Bar, useObjectUrl } from "../widgets";
+import { className } from "../api/names";
+import type { Settings } from "../api/types";
+import { Bar, useObjectUrl } from "../ui/widgets";
 import type { Check } from "./saved";
 
 interface Props {

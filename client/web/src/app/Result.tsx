@@ -1,6 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
-import { requestJson, type Advice, type Answers, type Candidate, type Settings } from "../api";
-import { dateAndTime, List, Title } from "../widgets";
+import { api, body } from "../api/client";
+import type { Answers, Candidate, Settings } from "../api/types";
+import { dateAndTime, List, Title } from "../ui/widgets";
 import { NextStep, URGENCY_TITLES } from "./NextStep";
 import { Questions } from "./Questions";
 import { Reading } from "./Reading";
@@ -16,7 +17,7 @@ export function Result({ settings, first }: { settings: Settings; first: Check }
     if (first.advice && answers === first.answers) return;
     let current = true;
     // If the server cannot say, no urgency is shown: the old one may be too low for the new answers.
-    requestJson<Advice>("/v1/advice", { json: { answers, region, labels }, seconds: 6 })
+    body(api({ seconds: 6 }).POST("/v1/advice", { body: { answers, region, labels } }))
       .catch(() => undefined)
       .then((fresh) => {
         if (!current) return;

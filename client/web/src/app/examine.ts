@@ -1,10 +1,13 @@
 /** From a framed photo to a check: screened here, then classified by the server or, failing that, here. */
-import { explain, Refused, requestJson, type Prediction, type Settings } from "../api";
-import { classifyHere, screen } from "../device/models";
-import { shrink, toJpeg, type Area } from "../device/pixels";
+import { Refused } from "../api/client";
+import { predict } from "../api/predictions";
+import type { Settings } from "../api/types";
+import { rasterOf, shrink, toJpeg, trimBorders } from "../device/canvas";
+import { classify } from "../device/models";
+import type { Area } from "../device/raster";
+import { screen } from "../device/screening";
+import { summarize } from "../device/verdict";
 import { installId, randomId, recall, save, type Check } from "./saved";
-
-const GATE_PATIENCE = 30_000;
 
 export interface Gift {
   suggested_label: string;
@@ -32,38 +35,39 @@ export async function examine(framed: Framed, settings: Settings): Promise<Check
   const { source } = framed;
   if (source instanceof Blob) return keep({ ...check, ...(await send(source, framed, check.id)) });
 
-  const canvas = shrink(source.image, source.area, settings.upload.size);
-  // If this browser cannot run the gate, the server's gate decides.
-  const gaveUp = new Promise<undefined>((resolve) => setTimeout(resolve, GATE_PATIENCE));
-  const refusal = await Promise.race([screen(canvas, settings, framed.skipGate).catch(() => undefined), gaveUp]);
+  const area = trimBorders(source.image, source.area, settings.upload.size, settings.borders!);
+  const canvas = shrink(source.image, area, settings.upload.size);
+  const refusal = await screen(rasterOf(canvas), settings, framed.skipGate);
   if (refusal) throw new PhotoRefused(`${settings.texts[refusal]} Nothing was sent.`, refusal === "not_skin");
 
   check.photo = await toJpeg(canvas);
-  const upload = framed.gift
-    ? await toJpeg(shrink(source.image, source.area, settings.upload.contribute_size))
-    : check.photo;
+  const upload = framed.gift ? await toJpeg(shrink(source.image, area, settings.upload.contribute_size)) : check.photo;
   try {
     return await keep({ ...check, ...(await send(upload, framed, check.id)) });
   } catch (error) {
     // A fault of the photo is the person's to mend. Any other, a missing API key too, leaves it to the device.
     if (error instanceof PhotoRefused || (error instanceof Refused && [413, 415, 422].includes(error.status)))
       throw error;
-    const reading = await classifyHere(canvas, settings).catch(() => Promise.reject(error));
+    const reading = await classify(rasterOf(canvas), settings).catch(() => Promise.reject(error));
     const note = framed.gift && "The photo was not donated, because the server could not be reached.";
-    return keep({ ...check, reading: { ...reading, caveat: settings.texts.caveat }, onDevice: true, note });
+    return keep({
+      ...check,
+      reading: { ...reading, summary: summarize(reading, settings), caveat: settings.texts.caveat },
+      onDevice: true,
+      note,
+    });
   }
 }
 
 export const describeFailure = (error: unknown): string =>
-  error instanceof PhotoRefused ? error.message : explain(error);
+  error instanceof PhotoRefused || error instanceof Refused
+    ? error.message
+    : "The server cannot be reached. Check your connection and try again.";
 
 async function send(file: Blob, { gift, skipGate }: Framed, key: string): Promise<Partial<Check>> {
-  const form = new FormData();
   const fields = { attention: true, skip_gate: skipGate, region: recall("region"), contribute: !!gift, ...gift };
-  for (const [name, value] of Object.entries(fields)) form.set(name, String(value));
-  form.set("file", file, "photo");
   const headers = { "X-Install-Id": installId(), "Idempotency-Key": key };
-  const post = () => requestJson<Prediction>("/v1/predictions", { form, headers, seconds: 15 + file.size / 50_000 });
+  const post = () => predict(file, fields, headers);
   // If only the reply was lost, a second try recovers the token that can withdraw the donation.
   const prediction = await post().catch((error) =>
     gift && !(error instanceof Refused) ? post() : Promise.reject(error),

@@ -1,6 +1,6 @@
 import { render } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Settings } from "../api";
+import type { Settings } from "../api/types";
 import { prepare } from "../device/models";
 import { Crop } from "./Crop";
 import { History } from "./History";

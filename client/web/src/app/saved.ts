@@ -1,6 +1,7 @@
 /** Everything that the app keeps, all of it on the device. */
 import { createStore, del, get, set, values } from "idb-keyval";
-import { Refused, request, requestJson, type Advice, type Answers, type Prediction, type Settings } from "../api";
+import { api, body, Refused } from "../api/client";
+import type { Advice, Answers, Prediction, Settings } from "../api/types";
 
 export interface Check {
   id: string;
@@ -44,7 +45,7 @@ export const installId = (): string => recall("install-id") || remember("install
 export async function loadSettings(): Promise<Settings | undefined> {
   const cached = recall("settings");
   try {
-    const settings = await requestJson<Settings>("/v1/settings", { seconds: cached ? 4 : 20 });
+    const settings = await body(api({ seconds: cached ? 4 : 20 }).GET("/v1/settings"));
     remember("settings", JSON.stringify(settings));
     return settings;
   } catch {
@@ -65,9 +66,11 @@ export async function amend(id: string, changes: Partial<Check>): Promise<void> 
 export async function withdraw(check: Check): Promise<void> {
   if (!check.donation) return;
   const { predictionId, token } = check.donation;
-  await request(`/v1/predictions/${predictionId}`, { method: "DELETE", token }).catch((error) => {
-    if (!(error instanceof Refused && error.status === 404)) throw error;
-  });
+  await api({ token })
+    .DELETE("/v1/predictions/{id}", { params: { path: { id: predictionId } } })
+    .catch((error) => {
+      if (!(error instanceof Refused && error.status === 404)) throw error;
+    });
   await amend(check.id, { donation: undefined, note: "The photo was withdrawn and erased from the server." });
 }
 

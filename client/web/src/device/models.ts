@@ -1,23 +1,18 @@
-import { request, type ServedModel, type Settings } from "../api";
-import { resize } from "./pixels";
-import { findFlaw } from "./quality";
+/** `inference/model.py`: the bundle's models, loaded on first use. */
+import { SERVICE } from "../api/client";
+import type { ServedModel, Settings } from "../api/types";
+import { download, keepOnly } from "./downloads";
+import { resize, type Raster } from "./raster";
 import type { Network } from "./runtime";
-import { judge, softmax } from "./verdict";
+import { judge, type Outputs } from "./verdict";
 
-const CACHE = "biteai-models";
 const networks = new Map<string, Promise<Network>>();
 
-const named = (settings: Settings, name: string) => settings.models.find((model) => model.name === name);
-const urlOf = (model: ServedModel) => model.files.find((file) => file.format === "onnx")!.url;
+export const modelNamed = (settings: Settings, name: string) => settings.models.find((model) => model.name === name);
 
-async function download(url: string): Promise<ArrayBuffer> {
-  // Plain HTTP has no cache storage.
-  const cache = await globalThis.caches?.open(CACHE).catch(() => undefined);
-  const saved = await cache?.match(url);
-  if (saved) return saved.arrayBuffer();
-  const file = await (await request(url, { seconds: 120 })).arrayBuffer();
-  await cache?.put(url, new Response(file)).catch(() => undefined);
-  return file;
+function urlOf(model: ServedModel): string {
+  const { name } = model.files.find((file) => file.format === "onnx")!;
+  return `${SERVICE}v1/models/${model.version}/${name}`;
 }
 
 function network(model: ServedModel): Promise<Network> {
@@ -30,38 +25,29 @@ function network(model: ServedModel): Promise<Network> {
   return networks.get(url)!;
 }
 
-async function run(model: ServedModel, canvas: HTMLCanvasElement) {
+export async function run(model: ServedModel, photo: Raster): Promise<Outputs> {
   const [width, height] = model.preprocessing.size;
-  const outputs = await (await network(model))(resize(canvas, width, height), width, height);
-  return outputs.map((tensor) => ({ values: Array.from(tensor.data as Float32Array), shape: tensor.dims }));
+  const tensors = await (await network(model))(resize(photo, width, height));
+  const [logits, attention, patternLogits] = ["logits", "attention", "pattern_logits"].map((name) => {
+    const tensor = tensors[model.outputs.indexOf(name)];
+    return tensor && { values: Array.from(tensor.data as Float32Array), shape: tensor.dims };
+  });
+  const rows = ({ values, shape: [, length, columns] }: typeof attention) =>
+    Array.from({ length }, (_, row) => values.slice(row * columns, (row + 1) * columns));
+  return { logits: logits.values, attention: attention && rows(attention), patternLogits: patternLogits?.values };
 }
 
 /** Loads the gate, saves the student for use offline, and drops the files of older models. */
 export async function prepare(settings: Settings): Promise<void> {
-  await network(named(settings, "gate")!);
-  const student = named(settings, "student");
-  if (!student || !globalThis.caches) return;
-  await download(urlOf(student));
-  const cache = await caches.open(CACHE);
-  const current = settings.models.map(urlOf);
-  for (const saved of await cache.keys()) if (!current.includes(new URL(saved.url).pathname)) await cache.delete(saved);
+  await network(modelNamed(settings, "gate")!);
+  const student = modelNamed(settings, "student");
+  if (student) await download(urlOf(student));
+  await keepOnly([...settings.models.map(urlOf), (await import("./runtime")).RUNTIME_URL]);
 }
 
-/** Why the photo is refused, if it is. Rejects if this browser cannot run the gate. */
-export async function screen(canvas: HTMLCanvasElement, settings: Settings, skipGate: boolean) {
-  const flaw = findFlaw(canvas, settings.quality);
-  if (flaw || skipGate) return flaw;
-  const gate = named(settings, "gate")!;
-  const start = performance.now();
-  const [logits] = await run(gate, canvas);
-  performance.measure("gate", { start });
-  return softmax(logits.values)[gate.classes.indexOf("skin")] < gate.threshold ? "not_skin" : undefined;
-}
-
-export async function classifyHere(canvas: HTMLCanvasElement, settings: Settings) {
-  const student = named(settings, "student");
+export async function classify(photo: Raster, settings: Settings) {
+  const student = modelNamed(settings, "student");
   if (!student) throw new Error("This bundle has no student");
-  const [logits, { values, shape }] = await run(student, canvas);
-  const attention = Array.from({ length: shape[1] }, (_, row) => values.slice(row * shape[2], (row + 1) * shape[2]));
-  return { ...judge(logits.values, student, settings), attention };
+  const outputs = await run(student, photo);
+  return { ...judge(outputs, student, settings), attention: outputs.attention };
 }

@@ -1,31 +1,38 @@
-import type { Settings } from "../api";
-import { resize } from "./pixels";
+/** `photos/quality.py`, with its limits from the settings. */
+import type { QualityLimits } from "../api/types";
+import { BOX, grey, resize, type Raster } from "./raster";
 
-const SIDE = 56;
+export const QUALITY_SIDE = 112;
+const SIDE = QUALITY_SIDE / 2;
+const COLOUR_SIDE = 28;
 
-/** The check of `quality.py`, with its limits from the settings. */
-export function findFlaw(canvas: HTMLCanvasElement, limits: Settings["quality"]): string | undefined {
-  const sides = [canvas.width, canvas.height];
+export function findFlaw(photo: Raster, limits: QualityLimits): "tiny" | "blank" | "blurred" | undefined {
+  const sides = [photo.width, photo.height];
   if (Math.max(...sides) < limits.long_side || Math.min(...sides) < limits.short_side) return "tiny";
 
-  const rgb = resize(canvas, 2 * SIDE, 2 * SIDE);
-  const grey = new Array<number>(SIDE * SIDE).fill(0);
-  for (let pixel = 0; pixel < 4 * SIDE * SIDE; pixel++) {
-    const [row, column] = [Math.floor(pixel / (2 * SIDE)), pixel % (2 * SIDE)];
-    const light = 0.299 * rgb[3 * pixel] + 0.587 * rgb[3 * pixel + 1] + 0.114 * rgb[3 * pixel + 2];
-    grey[(row >> 1) * SIDE + (column >> 1)] += Math.round(light) / 4;
+  const { bytes } = resize(grey(photo), QUALITY_SIDE, QUALITY_SIDE);
+  const light = new Array<number>(SIDE * SIDE).fill(0);
+  for (let pixel = 0; pixel < QUALITY_SIDE ** 2; pixel++) {
+    const [row, column] = [Math.floor(pixel / QUALITY_SIDE), pixel % QUALITY_SIDE];
+    light[(row >> 1) * SIDE + (column >> 1)] += bytes[3 * pixel] / 4;
   }
-  const mean = grey.reduce((sum, value) => sum + value) / grey.length;
-  const contrast = Math.sqrt(meanSquare(0, 0, (at) => grey[at] - mean));
-  if (contrast < limits.contrast || Math.max(...grey) < limits.highlight) return "blank";
+  const mean = light.reduce((sum, value) => sum + value) / light.length;
+  const contrast = Math.sqrt(meanSquare(0, 0, (at) => light[at] - mean));
+  if (contrast < limits.contrast || Math.max(...light) < limits.highlight) return "blank";
 
   const slope =
-    meanSquare(1, 0, (at) => grey[at + 1] - grey[at]) + meanSquare(0, 1, (at) => grey[at + SIDE] - grey[at]);
+    meanSquare(1, 0, (at) => light[at + 1] - light[at]) + meanSquare(0, 1, (at) => light[at + SIDE] - light[at]);
   const curvature = meanSquare(2, 2, (corner) => {
     const at = corner + SIDE + 1;
-    return grey[at - 1] + grey[at + 1] + grey[at - SIDE] + grey[at + SIDE] - 4 * grey[at];
+    return light[at - 1] + light[at + 1] + light[at - SIDE] + light[at + SIDE] - 4 * light[at];
   });
   return curvature - limits.rounding_noise < limits.sharpness ** 2 * slope ? "blurred" : undefined;
+}
+
+/** In grey, a faint rash looks like healthy skin. */
+export function hasColour(photo: Raster, limits: QualityLimits): boolean {
+  const { bytes } = resize(photo, COLOUR_SIDE, COLOUR_SIDE, BOX);
+  return bytes.some((value, at) => at % 3 > 0 && Math.abs(value - bytes[at - 1]) > limits.chroma);
 }
 
 function meanSquare(fewerColumns: number, fewerRows: number, value: (at: number) => number): number {

@@ -1,10 +1,19 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { judge } from "./verdict";
+import { judge, summarize } from "./verdict";
 
-const vectors = JSON.parse(readFileSync("../../tests/vectors/verdicts.json", "utf8"));
+const { model, settings, cases, pattern_head, pattern_cases } = JSON.parse(
+  readFileSync("../../tests/vectors/verdicts.json", "utf8"),
+);
 
-test.each<any>(vectors.cases)("$why", ({ logits, calibrated, label, shortlist, summary }) => {
-  const model = { ...vectors.model, calibration: calibrated ? vectors.model.calibration : null };
-  expect(judge(logits, model, vectors.settings)).toMatchObject({ label, shortlist, summary });
+test.each<any>(cases)("$why", ({ logits, calibrated, label, shortlist, summary }) => {
+  const verdict = judge({ logits }, { ...model, calibration: calibrated ? model.calibration : null }, settings);
+  expect(verdict).toMatchObject({ label, shortlist, pattern: null });
+  expect(summarize(verdict, settings)).toBe(summary);
+});
+
+test.each<any>(pattern_cases)("$why", ({ logits, pattern_logits, label, pattern, confident, summary }) => {
+  const verdict = judge({ logits, patternLogits: pattern_logits }, { ...model, pattern_head }, settings);
+  expect(verdict).toMatchObject({ label, pattern: { id: pattern, confident } });
+  expect(summarize(verdict, settings)).toBe(summary);
 });

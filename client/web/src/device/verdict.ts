@@ -1,4 +1,21 @@
-import type { ServedModel, Settings } from "../api";
+/** `inference/verdict.py`. Both must pass `tests/vectors/verdicts.json`. */
+import type { Pattern, PatternHead, ServedModel, Settings } from "../api/types";
+
+const CLEAR = "clear";
+const NO_BITES = "no_bites";
+
+export interface Outputs {
+  logits: number[];
+  attention?: number[][];
+  patternLogits?: number[];
+}
+
+export interface Verdict {
+  label: string | null;
+  shortlist: string[];
+  probabilities: Record<string, number>;
+  pattern: Pattern | null;
+}
 
 export function softmax(logits: number[]): number[] {
   const weights = logits.map((logit) => Math.exp(logit - Math.max(...logits)));
@@ -6,11 +23,15 @@ export function softmax(logits: number[]): number[] {
   return weights.map((weight) => weight / total);
 }
 
-/** The verdict of `verdict.py`. Both must pass `tests/vectors/verdicts.json`. */
-export function judge(logits: number[], model: ServedModel, settings: Settings) {
-  const { calibration } = model;
-  const scaled = softmax(logits.map((logit) => logit / (calibration?.temperature ?? 1)));
-  const ranked = model.classes.map((id, index) => [id, scaled[index]] as const).sort((a, b) => b[1] - a[1]);
+function rank(names: string[], logits: number[], temperature = 1) {
+  const probabilities = softmax(logits.map((logit) => logit / temperature));
+  return names.map((id, index) => [id, probabilities[index]] as const).sort((a, b) => b[1] - a[1]);
+}
+
+export function judge({ logits, patternLogits }: Outputs, model: ServedModel, settings: Settings): Verdict {
+  const { calibration, pattern_head: head } = model;
+  const pattern = head && patternLogits ? judgePattern(patternLogits, head, settings) : null;
+  const ranked = rank(model.classes, logits, calibration?.temperature);
   const probabilities = Object.fromEntries(ranked);
 
   const shortlist: string[] = [];
@@ -27,11 +48,35 @@ export function judge(logits: number[], model: ServedModel, settings: Settings) 
     confidence >= Math.max(model.threshold, calibration.least_confidence[best] ?? 0) &&
     !calibration.never_confident.includes(best) &&
     (calibration.serious.includes(best) ||
-      calibration.serious.reduce((sum, id) => sum + probabilities[id], 0) <= calibration.max_serious);
+      calibration.serious.reduce((sum, id) => sum + probabilities[id], 0) <= calibration.max_serious) &&
+    // No cause is named for a mark that was not seen.
+    pattern?.id !== CLEAR;
+  return { label: confident ? best : null, shortlist, probabilities, pattern };
+}
 
-  const about = (id: string) => settings.classes.find((known) => known.id === id)!;
-  const phrases = shortlist.map((id) => about(id).phrase);
-  const listed = [phrases.slice(0, -1).join(", "), phrases.at(-1)].filter(Boolean).join(" or ");
-  const summary = confident ? about(best).summary : settings.texts.uncertain.replace("{shortlist}", () => listed);
-  return { label: confident ? best : null, shortlist, probabilities, summary };
+function judgePattern(logits: number[], { patterns, calibration }: PatternHead, settings: Settings): Pattern {
+  const ranked = rank(patterns, logits, calibration?.temperature);
+  const [id, probability] = ranked[0];
+  return {
+    id,
+    name: settings.patterns.find((known) => known.id === id)?.name ?? id,
+    confident: !!calibration && probability >= Math.max(calibration.threshold, calibration.least_confidence[id] ?? 0),
+    probabilities: Object.fromEntries(ranked),
+  };
+}
+
+/** What is visible, then what may have caused it. */
+export function summarize({ label, shortlist, pattern }: Verdict, settings: Settings): string {
+  const causes = (ids: string[], template: string) => {
+    const about = (id: string) => settings.classes.find((known) => known.id === id)!;
+    if (label) return about(label).summary;
+    const phrases = ids.map((id) => about(id).phrase);
+    const listed = [phrases.slice(0, -1).join(", "), phrases.at(-1)].filter(Boolean).join(" or ");
+    return template.replace("{shortlist}", () => listed);
+  };
+  if (!pattern) return causes(shortlist, settings.texts.uncertain);
+  const about = settings.patterns.find((known) => known.id === pattern.id)!;
+  const seen = pattern.confident ? about.summary : about.unsure_summary;
+  const biters = shortlist.filter((id) => id !== NO_BITES);
+  return pattern.id === CLEAR || !biters.length ? seen : `${seen} ${causes(biters, settings.texts.causes)}`;
 }

@@ -1,12 +1,15 @@
 import { useEffect, useState } from "preact/hooks";
-import { className, requestJson, type Submission, type SubmissionPage } from "../api";
-import { dateAndTime, Title } from "../widgets";
-import type { Session } from "./main";
-import { Review, useKeys } from "./Review";
+import { api, body } from "../api/client";
+import { className } from "../api/names";
+import type { Submission, SubmissionPage } from "../api/types";
+import { dateAndTime, Title } from "../ui/widgets";
+import { Review } from "./Review";
+import type { Session } from "./session";
+import { useKeys } from "./useKeys";
 
 export function Queue({ session }: { session: Session }) {
   const { token, settings, fail } = session;
-  const [state, setState] = useState("waiting");
+  const [state, setState] = useState<Submission["state"]>("waiting");
   const [page, setPage] = useState<SubmissionPage>();
   const [position, setPosition] = useState(0);
   const [done, setDone] = useState("");
@@ -18,7 +21,7 @@ export function Queue({ session }: { session: Session }) {
   useEffect(() => {
     if (!wanted) return;
     let current = true;
-    requestJson<SubmissionPage>(`/v1/admin/submissions?state=${state}&cursor=${wanted}`, { token }).then((next) => {
+    body(api({ token }).GET("/v1/admin/submissions", { params: { query: { state, cursor: wanted } } })).then((next) => {
       if (current) setPage((shown) => ({ ...next, items: [...(shown?.items ?? []), ...next.items] }));
     }, fail);
     return () => void (current = false);
@@ -43,7 +46,11 @@ export function Queue({ session }: { session: Session }) {
         <select
           aria-label="Show"
           value={state}
-          onChange={(event) => (setState(event.currentTarget.value), setPage(undefined), setPosition(0))}
+          onChange={(event) => (
+            setState(event.currentTarget.value as typeof state),
+            setPage(undefined),
+            setPosition(0)
+          )}
         >
           <option value="waiting">Waiting</option>
           <option value="approved">Approved</option>

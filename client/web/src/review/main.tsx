@@ -1,17 +1,13 @@
 import { render } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { explain, Refused, request, requestJson, type Settings } from "../api";
-import { Notice, Title } from "../widgets";
+import { api, body, Refused } from "../api/client";
+import type { Settings } from "../api/types";
+import { Notice, Title } from "../ui/widgets";
 import { Queue } from "./Queue";
+import type { Session } from "./session";
 import { Statistics } from "./Statistics";
 
-export interface Session {
-  token: string;
-  settings: Settings;
-  fail(error: unknown): void;
-}
-
-function Admin() {
+function ReviewPage() {
   // Kept for this tab only.
   const [token, setToken] = useState(sessionStorage.getItem("token") ?? "");
   const [settings, setSettings] = useState<Settings>();
@@ -23,24 +19,28 @@ function Admin() {
     setToken(value);
   };
   const fail = (error: unknown) => {
-    setProblem(explain(error));
+    setProblem(
+      error instanceof Refused ? error.message : "The server cannot be reached. Check your connection and try again.",
+    );
     if (error instanceof Refused && error.status === 401) use("");
   };
-  useEffect(() => void requestJson<Settings>("/v1/settings").then(setSettings, fail), []);
+  useEffect(() => void body(api().GET("/v1/settings")).then(setSettings, fail), []);
 
   const signIn = (event: SubmitEvent) => {
     event.preventDefault();
     const typed = String(new FormData(event.target as HTMLFormElement).get("token")).trim();
     setProblem("");
-    request("/v1/admin/submissions?limit=1", { token: typed }).then(() => use(typed), fail);
+    api({ token: typed })
+      .GET("/v1/admin/submissions", { params: { query: { limit: 1 } } })
+      .then(() => use(typed), fail);
   };
 
-  const session = token && settings ? { token, settings, fail } : undefined;
+  const session: Session | undefined = token && settings ? { token, settings, fail } : undefined;
   return (
     <>
       <header class="bar">
         <span class="brand">
-          <img src="/icon.svg" alt="" width="30" height="30" />
+          <img src="icon.svg" alt="" width="30" height="30" />
           Review
         </span>
         {session && (
@@ -75,4 +75,4 @@ function Admin() {
   );
 }
 
-render(<Admin />, document.getElementById("app")!);
+render(<ReviewPage />, document.getElementById("app")!);

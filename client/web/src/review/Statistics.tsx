@@ -1,7 +1,10 @@
 import { useEffect, useState } from "preact/hooks";
-import { className, request, requestJson, type Stats, type Tally } from "../api";
-import { Bar, Title } from "../widgets";
-import type { Session } from "./main";
+import { api, body } from "../api/client";
+import { className } from "../api/names";
+import type { Stats, Tally } from "../api/types";
+import { offerFile } from "../ui/files";
+import { Bar, Title } from "../ui/widgets";
+import type { Session } from "./session";
 
 const TOTALS = ["predictions", "waiting", "approved", "rejected"] as const;
 
@@ -22,11 +25,10 @@ function Chart({ title, rows, name = (key) => key }: { title: string; rows: Tall
 
 export function Statistics({ session: { token, settings, fail } }: { session: Session }) {
   const [stats, setStats] = useState<Stats>();
-  useEffect(() => void requestJson<Stats>("/v1/admin/stats", { token }).then(setStats, fail), []);
+  useEffect(() => void body(api({ token }).GET("/v1/admin/stats")).then((reply) => setStats(reply as Stats), fail), []);
   const download = async () => {
-    const href = URL.createObjectURL(await (await request("/v1/admin/stats?format=csv", { token })).blob());
-    Object.assign(document.createElement("a"), { href, download: "biteai-stats.csv" }).click();
-    URL.revokeObjectURL(href);
+    const call = api({ token }).GET("/v1/admin/stats", { params: { query: { format: "csv" } }, parseAs: "blob" });
+    offerFile(await body(call), "biteai-stats.csv");
   };
   const name = (key: string) => className(settings, key);
   return (

@@ -1,25 +1,13 @@
-import { useEffect, useLayoutEffect, useState } from "preact/hooks";
-import { className, request, requestJson, type Submission } from "../api";
-import { dateAndTime, useObjectUrl } from "../widgets";
-import type { Session } from "./main";
+import { useEffect, useState } from "preact/hooks";
+import { api, body } from "../api/client";
+import { className } from "../api/names";
+import type { Review as Decision, Submission } from "../api/types";
+import { dateAndTime, useObjectUrl } from "../ui/widgets";
+import type { Session } from "./session";
+import { useKeys } from "./useKeys";
 
 const LABEL_KEYS = [..."1234567890"];
 const HOW_KNOWN = { saw_it: "saw it bite", clinician: "told by a clinician", guess: "a guess" };
-
-export function useKeys(actions: Record<string, () => unknown>): void {
-  useLayoutEffect(() => {
-    const press = (event: KeyboardEvent) => {
-      // A held key must not run through the queue.
-      if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-      const action = actions[event.key.toLowerCase()];
-      if (!action) return;
-      event.preventDefault();
-      action();
-    };
-    addEventListener("keydown", press);
-    return () => removeEventListener("keydown", press);
-  });
-}
 
 interface Props {
   session: Session;
@@ -33,17 +21,13 @@ export function Review({ session: { token, settings, fail }, item, onReviewed }:
   // Never the model's guess: a prediction must not become a label by itself.
   const [label, setLabel] = useState(item.label);
   const url = useObjectUrl(photo);
-  const path = `/v1/admin/submissions/${item.id}`;
-  useEffect(
-    () =>
-      void request(`${path}/photo`, { token })
-        .then((reply) => reply.blob())
-        .then(setPhoto, fail),
-    [],
-  );
+  const params = { path: { id: item.id } };
+  useEffect(() => {
+    body(api({ token }).GET("/v1/admin/submissions/{id}/photo", { params, parseAs: "blob" })).then(setPhoto, fail);
+  }, []);
 
-  const decide = (json: object) =>
-    requestJson<Submission>(`${path}/review`, { method: "PUT", token, json }).then(onReviewed, fail);
+  const decide = (decision: Decision) =>
+    body(api({ token }).PUT("/v1/admin/submissions/{id}/review", { params, body: decision })).then(onReviewed, fail);
   const approve = () => label && decide({ decision: "approve", label });
   const reject = () => decide({ decision: "reject" });
   const labels = settings.classes.map(({ id }, index) => ({ id, key: LABEL_KEYS[index] }));
@@ -64,7 +48,7 @@ export function Review({ session: { token, settings, fail }, item, onReviewed }:
         {item.repeat && <span class="chip urgency watch">Repeat of another photo</span>}
         {!item.consented && <span class="chip">Kept by policy, not donated</span>}
         <dl>
-          <dt>Contributor</dt>
+          <dt>Donor</dt>
           <dd>
             {suggestion || "No suggestion"}
             {item.how_known && ` (${HOW_KNOWN[item.how_known]})`}
