@@ -13,8 +13,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from biteai.services.config import Config
-from biteai.services.store.export import export
-from biteai.services.store.records import Store
+from biteai.services.store.review.export import export
+from biteai.services.store.store import Store
 from biteai.services.store.tables import predictions
 from tests.support.pictures import saved, skin
 from tests.support.processes import serving

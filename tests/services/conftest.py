@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from biteai.services.config import Config
-from biteai.services.store.records import Store
+from biteai.services.store.store import Store
 from tests.support.processes import serving
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from biteai.services.store.erasure import sweep
 from biteai.shared.photos.decoding import decode_photo
 from tests.support.pictures import saved, skin
 from tests.support.processes import bearer, eventually, serving
@@ -61,7 +62,7 @@ def test_every_acknowledged_photo_survives_kill_9(server, store):
     kept = {row["id"]: row["photo_key"] for row in rows(store) if row["photo_key"]}
     assert set(acknowledged) <= set(kept)
     assert all(decode_photo(store.photos.get(key)).size == (480, 360) for key in kept.values())
-    store.sweep(datetime.now(UTC) + timedelta(hours=1))
+    sweep(store, datetime.now(UTC) + timedelta(hours=1))
     assert photo_keys(store) == set(kept.values())
 
 

@@ -13,7 +13,8 @@ from alembic.migration import MigrationContext
 from PIL import Image, ImageOps
 
 from biteai.services.config import Config
-from biteai.services.store.records import Store
+from biteai.services.store.erasure import sweep
+from biteai.services.store.store import Store
 from biteai.services.store.tables import metadata
 from tests.support.pictures import saved, saved_with_location, skin
 from tests.support.processes import bearer, run, serving, succeed
@@ -160,12 +161,12 @@ def test_only_rows_without_photos_and_rejected_photos_expire(server, store, bite
     review(server, headers, approved)
     review(server, headers, rejected, "reject")
     for days, left in ((6, 4), (8, 3), (31, 2), (3650, 2)):
-        store.sweep(datetime.now(UTC) + timedelta(days))
+        sweep(store, datetime.now(UTC) + timedelta(days))
         assert len(rows(store)) == left
     assert [row["id"] for row in rows(store)] == [waiting, approved]
     assert photo_keys(store) == {row["photo_key"] for row in rows(store)}
 
     limited = Store(Config(photo_days=90))
-    limited.sweep(datetime.now(UTC) + timedelta(91))
+    sweep(limited, datetime.now(UTC) + timedelta(91))
     limited.database.close()
     assert not rows(store) and not photo_keys(store)

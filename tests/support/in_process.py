@@ -8,7 +8,7 @@ from anyio.from_thread import start_blocking_portal
 
 from biteai.services.app import create_app
 from biteai.services.config import Config
-from biteai.services.store import reviewers
+from biteai.services.store.review import reviewers
 from tests.support.api import Api
 
 
@@ -37,7 +37,7 @@ class InProcessApi(Api):
 
     def __init__(self, app, portal):
         self.app, self.portal, self.transport = app, portal, AppTransport(app, portal)
-        self.store = app.state.parts.store
+        self.store = app.state.biteai.store
         super().__init__("http://biteai.test", transport=self.transport)
 
     def new_token(self, name="reviewer"):

@@ -14,8 +14,8 @@ import httpx
 import pytest
 
 from biteai.services.config import Config
-from biteai.services.store import reviewers
 from biteai.services.store.database import Database
+from biteai.services.store.review import reviewers
 from tests.support.api import Api
 from tests.support.api import bearer as bearer
 

@@ -2,7 +2,7 @@
 
 from sqlalchemy import select
 
-from biteai.services.store import reviewers
+from biteai.services.store.review import reviewers
 from biteai.services.store.tables import predictions
 from tests.support.processes import bearer
 

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from biteai.services.pages import WEB_APP
+from biteai.services.routes.pages import WEB_APP
 from tests.support.browser import LAN_NAME, App
 from tests.support.pictures import saved, skin
 from tests.support.processes import require

@@ -10,20 +10,20 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
-from biteai.services.admission import Admission
-from biteai.services.body_limits import BodyLimits
 from biteai.services.config import Config
-from biteai.services.journal import Journal
-from biteai.services.keeper import Keeper
-from biteai.services.metrics import Metrics
-from biteai.services.openapi import complete_openapi
-from biteai.services.pages import serve_pages
-from biteai.services.predictor import Predictor
-from biteai.services.problems import documented, install_problem_handlers
+from biteai.services.http.admission import Admission
+from biteai.services.http.body_limits import BodyLimitMiddleware
+from biteai.services.http.openapi import complete_openapi
+from biteai.services.http.problems import install_problem_handlers
+from biteai.services.inference.predictor import Predictor
+from biteai.services.observability.metrics import Metrics
+from biteai.services.observability.request_log import RequestLogMiddleware
 from biteai.services.routes import admin, advice, predictions, probes, settings
-from biteai.services.state import State
+from biteai.services.routes.dependencies import AppState
+from biteai.services.routes.pages import serve_pages
 from biteai.services.store.database import DatabaseUnavailableError
-from biteai.services.store.records import Store
+from biteai.services.store.store import Store
+from biteai.services.store.writer import StoreWriter
 from biteai.shared.inference.settings import describe_bundle
 
 
@@ -32,7 +32,7 @@ def create_app(config: Config | None = None) -> FastAPI:
     config = config or Config.from_environment()
     metrics = Metrics()
     predictor, store = Predictor(config, metrics), Store(config)
-    keeper = Keeper(store, config.store_timeout)
+    writer = StoreWriter(store, metrics)
     try:
         store.database.migrate()
     except DatabaseUnavailableError as error:
@@ -40,11 +40,11 @@ def create_app(config: Config | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        sweeper = asyncio.create_task(keeper.sweep_forever())
+        sweeper = asyncio.create_task(writer.sweep_forever())
         yield
         sweeper.cancel()
         predictor.close()
-        keeper.close()
+        writer.close()
         store.database.close()
 
     app = FastAPIOffline(
@@ -55,21 +55,19 @@ def create_app(config: Config | None = None) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
         lifespan=lifespan,
     )
-    app.state.parts = State(
-        config, describe_bundle(predictor.pipeline.bundle, config.keep_uploads), predictor, store, keeper, metrics
-    )
+    described = describe_bundle(predictor.pipeline.bundle, config.keep_uploads)
+    app.state.biteai = AppState(config, described, Admission(config), predictor, store, writer, metrics)
     # A request meets these from the last to the first.
-    app.add_middleware(BodyLimits, config.upload_timeout)
-    app.add_middleware(Admission, config, predictor)
-    app.add_middleware(Journal, metrics)
+    app.add_middleware(BodyLimitMiddleware, config.upload_timeout)
+    app.add_middleware(RequestLogMiddleware, metrics)
     if config.cors_origins:
-        exposed = ["ETag", "Retry-After", "X-Request-Id"]
+        exposed = ["ETag", "Retry-After", "X-Request-Id", predictions.STORE_ID_HEADER]
         app.add_middleware(
             CORSMiddleware, config.cors_origins, allow_methods=["*"], allow_headers=["*"], expose_headers=exposed
         )
     install_problem_handlers(app)
     for resource in (predictions, advice, settings, admin, probes):
-        app.include_router(resource.router, responses=documented(429) if resource is not probes else None)
+        app.include_router(resource.router)
     serve_pages(app)
     complete_openapi(app)
     return app

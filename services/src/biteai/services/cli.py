@@ -11,7 +11,7 @@ from typer import Argument, Option
 from biteai.shared.commands import needs_extra, new_command, one_line_errors
 
 if TYPE_CHECKING:
-    from biteai.services.store.records import Store
+    from biteai.services.store.store import Store
 
 app = new_command("Run the BiteAI service and look after its store. Settings are also BITEAI_* variables.")
 token = new_command("Reviewers' tokens.")
@@ -47,7 +47,7 @@ def serve(
 def export(folder: Annotated[Path, Argument(help="Made if new. An earlier export in it is replaced.")]) -> None:
     """Write the approved photos as a data set for `biteai-train --data`."""
     with _store() as store:
-        from biteai.services.store.export import export as write_export
+        from biteai.services.store.review.export import export as write_export
 
         print(f"{write_export(store, folder)} photos are listed in {folder / 'photos.csv'}")
 
@@ -64,7 +64,7 @@ def check_store(wait: Annotated[float, Option(help="Seconds to keep trying.")] =
 def create(name: Name) -> None:
     """Print a new token. It is shown only this once."""
     with _store() as store:
-        from biteai.services.store import reviewers
+        from biteai.services.store.review import reviewers
 
         print(reviewers.create(store.database, name))
 
@@ -73,7 +73,7 @@ def create(name: Name) -> None:
 def list_tokens() -> None:
     """Show who has a token."""
     with _store() as store:
-        from biteai.services.store import reviewers
+        from biteai.services.store.review import reviewers
 
         for row in reviewers.everyone(store.database):
             state = f"revoked {row['revoked_at']:%Y-%m-%d}" if row["revoked_at"] else "active"
@@ -84,7 +84,7 @@ def list_tokens() -> None:
 def revoke(name: Name) -> None:
     """Stop a token from working, at once and on every replica."""
     with _store() as store:
-        from biteai.services.store import reviewers
+        from biteai.services.store.review import reviewers
 
         reviewers.revoke(store.database, name)
 
@@ -93,7 +93,7 @@ def revoke(name: Name) -> None:
 def _store() -> Iterator["Store"]:
     with needs_extra("server"):
         from biteai.services.config import Config
-        from biteai.services.store.records import Store
+        from biteai.services.store.store import Store
     with one_line_errors():
         store = Store(Config.from_environment())
         with closing(store.database):

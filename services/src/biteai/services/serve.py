@@ -16,9 +16,9 @@ import uvicorn
 
 from biteai.services.app import create_app
 from biteai.services.config import Config
-from biteai.services.connections import BoundedHeaders
-from biteai.services.logs import log_config
-from biteai.services.metrics import FOLDER_VARIABLE
+from biteai.services.http.header_limits import HeaderLimitProtocol
+from biteai.services.observability.logs import log_config
+from biteai.services.observability.metrics import FOLDER_VARIABLE
 from biteai.shared.errors import SetupError
 
 STOP_SECONDS = 25
@@ -34,7 +34,7 @@ def serve(config: Config) -> None:
         uvicorn.run,
         host=config.host,
         port=config.port,
-        http=BoundedHeaders,
+        http=HeaderLimitProtocol,
         ws="none",
         # uvicorn's access log would hold callers' addresses beside the ids of their photos.
         access_log=False,

@@ -1,59 +1,84 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Path, Request, Response
+from fastapi import Header, Path, Request, Response
 
-from biteai.services.problems import documented
-from biteai.services.state import Parts, Token
+from biteai.services.http.problems import documented, problem_of
+from biteai.services.http.uploads import read_upload, upload_schema
+from biteai.services.routes.dependencies import State, Token, rate_limited_router
+from biteai.services.store import erasure
 from biteai.services.store.records import Receipt, Record
-from biteai.services.uploads import read_upload, upload_schema
 from biteai.shared.advice.rules import advice_on_error
-from biteai.shared.schemas.predictions import Prediction
+from biteai.shared.errors import NotFoundError
+from biteai.shared.schemas.predictions import DonationStatus, NotStoredReason, Prediction, PredictionOptions
+from biteai.shared.schemas.settings import KeepUploads
 
-router = APIRouter(tags=["Predictions"])
+STORE_ID_HEADER = "X-Store-Id"
+router = rate_limited_router(401, 422, 503, tags=["Predictions"])
 
+PredictionId = Annotated[str, Path(alias="id")]
 InstallId = Annotated[str | None, Header(description="A random id for this install. Only its hash is stored.")]
 IdempotencyKey = Annotated[
     str | None, Header(description="A random value, repeated on a retry so that it stores once.")
 ]
 
 
-@router.post("/v1/predictions", responses=documented(401, 408, 413, 415, 422, 503), openapi_extra=upload_schema())
+@router.post("/v1/predictions", responses=documented(408, 413, 415), openapi_extra=upload_schema())
 async def predict(
-    request: Request, parts: Parts, x_install_id: InstallId = None, idempotency_key: IdempotencyKey = None
+    request: Request, state: State, x_install_id: InstallId = None, idempotency_key: IdempotencyKey = None
 ) -> Prediction:
     """Classifies one photo. A photo that is not skin, or too poor to read, is still a 200: see `status`."""
-    with parts.metrics.stages.labels("upload").time():
+    state.admission.check_api_key(request)
+    state.predictor.check_room()
+    with state.metrics.stages.labels("upload").time():
         data, options = await read_upload(request)
-    policy = parts.config.keep_uploads
-    keep = policy == "all" or (policy == "consented" and options.contribute)
+    reason = _why_not_keep(state.config.keep_uploads, options)
     with advice_on_error(options.answers, options.region):
-        prediction, photo = await parts.predictor.predict(data, options, keep, request.receive)
-    parts.metrics.predictions.labels(prediction.model.name, prediction.status, "".join(prediction.shortlist[:1])).inc()
+        prediction, photo = await state.predictor.predict(data, options, reason is None, request.receive)
+        top_class = "".join(prediction.shortlist[:1])
+        state.metrics.predictions.labels(prediction.model.name, prediction.status, top_class).inc()
 
-    receipt = Receipt.issue(idempotency_key, x_install_id, data, options.model)
-    prediction.id = receipt.id
-    record = Record(prediction, options, receipt, x_install_id)
-    with parts.metrics.stages.labels("store").time():
-        if keep:
-            failure = await parts.keeper.save_photo(record, photo)
-        else:
-            failure = await parts.keeper.save_row(record, parts.predictor.has_backlog)
-    if failure:
-        parts.metrics.store_failures.labels(failure).inc()
-    prediction.stored = keep and failure is None
-    prediction.not_stored_reason = failure if keep else "disabled" if policy == "none" else "no_consent"
-    prediction.delete_token = receipt.delete_token
+        receipt = Receipt.issue(options, idempotency_key, x_install_id, data)
+        record = Record(prediction, options, receipt, x_install_id)
+        with state.metrics.stages.labels("store").time():
+            if reason is None:
+                reason = await state.writer.save_photo(record, photo)
+            else:
+                await state.writer.save_row(record, state.predictor.has_backlog)
+    prediction.id, prediction.delete_token = receipt.id, receipt.delete_token
+    prediction.stored, prediction.not_stored_reason = reason is None, reason
+    prediction.store_id = state.store.database.store_id
     return prediction
+
+
+def _why_not_keep(policy: KeepUploads, options: PredictionOptions) -> NotStoredReason | None:
+    """The stricter of what the operator allows and what the person was told."""
+    if policy == "none":
+        return "disabled"
+    policies = {policy, options.told_keep}
+    return "no_consent" if "none" in policies or ("consented" in policies and not options.contribute) else None
+
+
+@router.get("/v1/predictions/{id}")
+def donation_status(prediction_id: PredictionId, token: Token, state: State, response: Response) -> DonationStatus:
+    """Whether the prediction's photo is stored. Takes its `delete_token` as the bearer token."""
+    response.headers["Cache-Control"] = "no-store"
+    return erasure.status(state.store, prediction_id, token)
 
 
 @router.delete(
     "/v1/predictions/{id}",
     status_code=204,
-    responses={
-        202: {"description": "Erased; the photo goes when its store is back."},
-        **documented(401, 404, 422, 503),
-    },
+    responses={202: {"description": "Withdrawn, but the photo is not yet certainly gone."}, **documented(404)},
 )
-def erase(prediction_id: Annotated[str, Path(alias="id")], token: Token, parts: Parts) -> Response:
-    """Erases a prediction and its photo. Takes its `delete_token` as the bearer token."""
-    return Response(status_code=204 if parts.store.erase(prediction_id, token) else 202)
+def erase(prediction_id: PredictionId, token: Token, state: State) -> Response:
+    """Erases a prediction and its photo. Takes its `delete_token` as the bearer token.
+
+    A 404 means that the photo is gone only if the header `X-Store-Id` names the store that it was sent to.
+    """
+    outcome = erasure.withdraw(state.store, prediction_id, token)
+    if outcome.state == "not_stored":
+        response = problem_of(NotFoundError("There is no such prediction. It may have been erased, or have expired."))
+    else:
+        response = Response(status_code=204 if outcome.state == "erased" else 202)
+    response.headers[STORE_ID_HEADER] = outcome.store_id
+    return response

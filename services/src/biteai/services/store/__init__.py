@@ -1,1 +1,1 @@
-"""Prediction rows in a database, and contributed photos in a folder or S3."""
+"""Prediction rows in a database, and donated photos in a folder or S3."""

@@ -2,23 +2,34 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config as AlembicConfig
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, Engine, Insert, Table, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from biteai.services.config import Config
+from biteai.services.store.tables import store_identity
 from biteai.shared.commands import needs_extra
 from biteai.shared.errors import SetupError, UnavailableError
 
 _MIGRATION_LOCK = 0x62697465
 # Alembic keeps its context in module globals.
 _MIGRATING = threading.Lock()
+# sqlite3 raises OperationalError for a misspelt column too, so its failures are told apart by their codes.
+_SQLITE_OUTAGES = {
+    *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL),
+    *(sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_NOMEM),
+    *(sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM, sqlite3.SQLITE_READONLY),
+    *(sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB),
+}
+# As a standby answers a write, during a failover.
+_POSTGRES_READ_ONLY = "25006"
 
 
 class DatabaseUnavailableError(UnavailableError):
@@ -34,7 +45,8 @@ class Database:
         self._engine = _sqlite_engine(url) if self.is_sqlite else _postgres_engine(url)
         # SQLite makes a second writer poll; within one process, a lock hands over at once.
         self._writer: AbstractContextManager[object] = threading.Lock() if self.is_sqlite else nullcontext()
-        self._migrated = False
+        # As last read, and None until the database has been reached and migrated.
+        self.store_id: str | None = None
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -49,12 +61,14 @@ class Database:
         with self._transaction() as connection:
             yield connection
 
-    def insert_if_new(self, table: Table) -> Insert:
-        return (sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)).on_conflict_do_nothing()
+    def read_store_id(self, connection: Connection) -> str:
+        """From the database itself, which an operator can replace under a running service."""
+        self.store_id = store_id = str(connection.scalar(select(store_identity.c.id)))
+        return store_id
 
     def migrate(self) -> None:
         """Safe when several replicas start together: the others wait, then find nothing to do."""
-        if self._migrated:
+        if self.store_id:
             return
         with _MIGRATING, self._transaction() as connection:
             if not self.is_sqlite:
@@ -65,7 +79,13 @@ class Database:
                 command.upgrade(alembic, "head")
             except CommandError as error:
                 raise SetupError(f"The database is from a newer BiteAI ({error}). Upgrade this one.") from error
-        self._migrated = True
+            except exc.DBAPIError as error:
+                if _is_outage(error):
+                    raise
+                raise SetupError(f"The database cannot be migrated: {str(error.orig).splitlines()[0]}.") from error
+            store_id = connection.scalar(select(store_identity.c.id))
+        # Only after the commit, since other threads take it to mean that the tables are there.
+        self.store_id = store_id
 
     def forget_erased(self) -> None:
         """SQLite's log holds old pages until it is emptied."""
@@ -91,7 +111,30 @@ class Database:
             with self._engine.connect() as connection:
                 yield connection
         except (exc.DBAPIError, exc.TimeoutError) as error:
+            if isinstance(error, exc.DBAPIError) and not _is_outage(error):
+                raise
             raise DatabaseUnavailableError("The database is not available. Try again later.", retry_after=5) from error
+
+
+def insert_for(dialect: str, table: Table) -> sqlite.Insert | postgresql.Insert:
+    """An insert that has `on_conflict_do_nothing`."""
+    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+
+
+def lock_ids(connection: Connection, ids: Sequence[str]) -> None:
+    """Until the transaction ends, so that an upload and its withdrawal see each other. SQLite has one writer anyway."""
+    if connection.dialect.name != "sqlite":
+        # In one order everywhere, or two replicas with the same two retries could deadlock.
+        keys = sorted(zlib.crc32(text.encode()) for text in ids)
+        connection.exec_driver_sql("SELECT pg_advisory_xact_lock(key) FROM unnest(%s::bigint[]) AS key", (keys,))
+
+
+def _is_outage(error: exc.DBAPIError) -> bool:
+    """Whether the same statement may work later. Any other error is a bug."""
+    if isinstance(error.orig, sqlite3.Error):
+        return getattr(error.orig, "sqlite_errorcode", 0) & 0xFF in _SQLITE_OUTAGES
+    read_only = getattr(error.orig, "sqlstate", None) == _POSTGRES_READ_ONLY
+    return isinstance(error, exc.OperationalError) or error.connection_invalidated or read_only
 
 
 def _database_url(config: Config) -> URL:

@@ -65,6 +65,8 @@ def _open_bucket(url: str, config: Config) -> S3Store:
     return S3Store.from_url(
         url,
         config={"secret_access_key": secret.read_text().strip()} if secret else {},
+        # Google Cloud Storage and Alibaba's OSS have no bulk delete, which obstore would use even for one key.
+        disable_bulk_delete=True,
         client_options={
             "timeout": timedelta(seconds=config.store_timeout / 2),
             "allow_http": os.environ.get("AWS_ALLOW_HTTP", "").lower() == "true",

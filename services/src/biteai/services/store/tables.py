@@ -83,6 +83,17 @@ loose_photos = Table(
     Column("erase_after", UtcTime, nullable=False),
 )
 
+# Withdrawn predictions, so that a late or repeated upload is not stored.
+tombstones = Table(
+    "tombstones",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("expires_at", UtcTime, nullable=False, index=True),
+)
+
+# One row. Its random id tells a donor whether "not found" comes from the store that their photo went to.
+store_identity = Table("store_identity", metadata, Column("id", String, primary_key=True))
+
 reviewers = Table(
     "reviewers",
     metadata,

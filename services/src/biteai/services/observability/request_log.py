@@ -6,15 +6,15 @@ import time
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from biteai.services.logs import request_id
-from biteai.services.metrics import Metrics
-from biteai.services.problems import problem
+from biteai.services.http.problems import problem
+from biteai.services.observability.logs import request_id
+from biteai.services.observability.metrics import Metrics
 
 _POLLED = ("/healthz", "/readyz", "/metrics")
 _log = logging.getLogger("biteai.requests")
 
 
-class Journal:
+class RequestLogMiddleware:
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self._app = app
         self._metrics = metrics
@@ -50,6 +50,4 @@ class Journal:
 
 def _route(scope: Scope) -> str:
     """The template and never the path, which may hold an id or whatever a caller typed."""
-    if route := scope.get("route"):
-        return str(route.path)
-    return "/v1/predictions" if scope["path"] == "/v1/predictions" else "other"
+    return str(route.path) if (route := scope.get("route")) else "other"

@@ -15,7 +15,7 @@ MAX_BYTES_IN_FLIGHT = 3 * MAX_BYTES
 MIN_BYTES_A_SECOND = 4 * 2**10
 
 
-class BodyLimits:
+class BodyLimitMiddleware:
     """Starlette's own limit answers in plain text, and does not bound what all uploads hold together."""
 
     def __init__(self, app: ASGIApp, patience: float) -> None:

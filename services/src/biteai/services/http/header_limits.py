@@ -8,7 +8,7 @@ HEADER_SECONDS = 20
 MAX_HEADER_BYTES = 64 * 2**10
 
 
-class BoundedHeaders(HttpToolsProtocol):
+class HeaderLimitProtocol(HttpToolsProtocol):
     _deadline: asyncio.TimerHandle | None = None
     _header_bytes = 0
 

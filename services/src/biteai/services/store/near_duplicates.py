@@ -18,3 +18,9 @@ def join_group(connection: Connection, prediction_id: str, hashes: list[int]) ->
     rows = [{"prediction_id": prediction_id, "band": band, "hash": f"{hashes[0]:x}"} for band in bands(hashes[0])]
     connection.execute(likenesses.insert(), rows)
     return str(group) if bits <= MAX_DISTANCE else prediction_id
+
+
+def shows_another_picture(connection: Connection, prediction_id: str, hashes: list[int]) -> bool:
+    """Whether the photo that is kept under this id is not the one with these hashes."""
+    kept = connection.scalar(select(likenesses.c.hash).where(likenesses.c.prediction_id == prediction_id).limit(1))
+    return kept is not None and distance(hashes, int(kept, 16)) > MAX_DISTANCE

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 
 from sqlalchemy import RowMapping, select
 
-from biteai.services.store.database import Database
-from biteai.services.store.records import digest
+from biteai.services.store.database import Database, insert_for
 from biteai.services.store.tables import reviewers
 from biteai.shared.errors import InvalidFieldError, NotFoundError, UnauthorizedError
+from biteai.shared.withdrawal import sha256_hex
 
 _ACTIVE = reviewers.c.revoked_at.is_(None)
 
@@ -18,10 +18,11 @@ def create(database: Database, name: str) -> str:
     if not (name.strip() and name.isprintable() and len(name) <= 100):
         raise InvalidFieldError("A reviewer's name is 1 to 100 printable characters.")
     token = f"biteai_{secrets.token_hex(24)}"
-    row = {"name": name, "token_hash": digest(token), "created_at": datetime.now(UTC)}
+    row = {"name": name, "token_hash": sha256_hex(token), "created_at": datetime.now(UTC)}
     with database.write() as connection:
         connection.execute(reviewers.delete().where(reviewers.c.name == name, ~_ACTIVE))
-        if connection.scalar(database.insert_if_new(reviewers).returning(reviewers.c.name), row) is None:
+        insert = insert_for(connection.dialect.name, reviewers).on_conflict_do_nothing()
+        if not connection.execute(insert.execution_options(preserve_rowcount=True), row).rowcount:
             raise InvalidFieldError(f"{name} has a token already. Revoke it first to make a new one.")
     return token
 
@@ -43,7 +44,7 @@ def authenticate(database: Database, token: str) -> str:
     """The reviewer's name."""
     with database.read() as connection:
         name: str | None = connection.scalar(
-            select(reviewers.c.name).where(reviewers.c.token_hash == digest(token), _ACTIVE)
+            select(reviewers.c.name).where(reviewers.c.token_hash == sha256_hex(token), _ACTIVE)
         )
     if name is None:
         raise UnauthorizedError(

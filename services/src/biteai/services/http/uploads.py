@@ -1,12 +1,12 @@
 """Reads the multipart form of a prediction, in memory."""
 
-import json
 from typing import Any
 
 from fastapi import Request
 from pydantic import ValidationError
 from starlette.formparsers import MultiPartException, MultiPartParser
 
+from biteai.services.http.repeats import conflict, json_pairs, merged
 from biteai.shared.advice.rules import advice_on_error, advise
 from biteai.shared.errors import InvalidFieldError, describe
 from biteai.shared.photos.limits import MAX_BYTES
@@ -23,25 +23,27 @@ class _InMemoryParser(MultiPartParser):
 
 async def read_upload(request: Request) -> tuple[bytes, PredictionOptions]:
     fields, photos = await _read_form(request)
-    try:
-        answers = json.loads(fields.get("answers", "{}"))
-    except (ValueError, RecursionError):
-        answers = None
-    if not isinstance(answers, dict):
-        raise InvalidFieldError('answers: send a JSON object, such as {"fever": true}.')
+    named = dict(fields)
+    objects = [json_pairs(text) for name, text in fields if name == "answers"]
+    answers = merged(objects)
     if answers:
-        advise(answers, fields.get("region"))
+        advise(answers, named.get("region"))
+    elif not all(isinstance(value, tuple) for value in objects):
+        # With no advice, which would be that for no answers at all.
+        raise InvalidFieldError('answers: send a JSON object, such as {"fever": true}.')
 
-    with advice_on_error(answers, fields.get("region")):
+    with advice_on_error(answers, named.get("region")):
+        if complaint := conflict(fields, answers):
+            raise InvalidFieldError(complaint)
         if len(photos) != 1:
             raise InvalidFieldError(f"file: {'send one photo a request' if photos else 'there is no photo'}. {_HOW}")
         try:
-            return photos[0], PredictionOptions.model_validate({**fields, "answers": answers})
+            return photos[0], PredictionOptions.model_validate({**named, "answers": dict(answers)})
         except ValidationError as error:
             raise InvalidFieldError(describe(error)) from error
 
 
-async def _read_form(request: Request) -> tuple[dict[str, str], list[bytes]]:
+async def _read_form(request: Request) -> tuple[list[tuple[str, str]], list[bytes]]:
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         raise InvalidFieldError(f"file: there is no photo. {_HOW}")
     parser = _InMemoryParser(
@@ -51,7 +53,7 @@ async def _read_form(request: Request) -> tuple[dict[str, str], list[bytes]]:
         form = await parser.parse()
     except MultiPartException as error:
         raise InvalidFieldError(f"The form cannot be read: {error.message} {_HOW}") from error
-    fields: dict[str, str] = {}
+    fields = []
     photos = []
     for name, value in form.multi_items():
         if name == "file":
@@ -59,8 +61,8 @@ async def _read_form(request: Request) -> tuple[dict[str, str], list[bytes]]:
             continue
         text = value if isinstance(value, str) else (await value.read(_MAX_FIELD_BYTES)).decode("utf-8-sig", "replace")
         # HTML forms send the fields that were left blank.
-        if text and fields.setdefault(name, text) != text:
-            raise InvalidFieldError(f"{name}: the field is sent twice, with different values.")
+        if text:
+            fields.append((name, text))
     await form.close()
     return fields, photos
 

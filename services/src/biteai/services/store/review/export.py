@@ -8,8 +8,8 @@ from pathlib import Path
 
 from sqlalchemy import RowMapping, select
 
-from biteai.services.store import submissions
-from biteai.services.store.records import Store
+from biteai.services.store.review import submissions
+from biteai.services.store.store import Store
 from biteai.services.store.tables import predictions
 from biteai.shared.errors import NotFoundError, SetupError
 

@@ -1,0 +1,1 @@
+"""What every request passes through: API keys, limits, reading of bodies, and errors."""
