@@ -9,9 +9,10 @@ const outDir = resolve("../../services/src/biteai/services/web");
 
 /** Writes the emergency signs into the HTML itself, so that they show even if nothing else loads. */
 function emergencySigns(): Plugin {
-  const advice = parse(readFileSync("../../shared/src/biteai/shared/advice/advice.toml", "utf8"));
+  const advice = parse(readFileSync("../../shared/src/biteai/shared/advice/data/steps.toml", "utf8"));
   const escape = (text: string) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
-  const items = (advice.emergency_signs as string[]).map((sign) => `<li>${escape(sign)}</li>`).join("");
+  const steps = advice.steps as Record<string, { text: string }>;
+  const items = (advice.emergency_signs as string[]).map((id) => `<li>${escape(steps[id].text)}</li>`).join("");
   return { name: "emergency-signs", transformIndexHtml: (html) => html.replace("<!-- emergency signs -->", items) };
 }
 

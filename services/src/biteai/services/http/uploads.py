@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from biteai.services.http.repeats import conflict, json_pairs, merged
+from biteai.shared.advice.languages import choose_language
 from biteai.shared.advice.rules import advice_on_error, advise
 from biteai.shared.errors import InvalidFieldError, describe
 from biteai.shared.photos.limits import MAX_BYTES
@@ -24,15 +25,16 @@ class _InMemoryParser(MultiPartParser):
 async def read_upload(request: Request) -> tuple[bytes, PredictionOptions]:
     fields, photos = await _read_form(request)
     named = dict(fields)
+    language = named["language"] = choose_language(named.get("language"), request.headers.get("accept-language"))
     objects = [json_pairs(text) for name, text in fields if name == "answers"]
     answers = merged(objects)
     if answers:
-        advise(answers, named.get("region"))
+        advise(answers, named.get("region"), language=language)
     elif not all(isinstance(value, tuple) for value in objects):
         # With no advice, which would be that for no answers at all.
         raise InvalidFieldError('answers: send a JSON object, such as {"fever": true}.')
 
-    with advice_on_error(answers, named.get("region")):
+    with advice_on_error(answers, named.get("region"), language):
         if complaint := conflict(fields, answers):
             raise InvalidFieldError(complaint)
         if len(photos) != 1:

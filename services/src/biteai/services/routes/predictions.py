@@ -32,7 +32,7 @@ async def predict(
     with state.metrics.stages.labels("upload").time():
         data, options = await read_upload(request)
     reason = _why_not_keep(state.config.keep_uploads, options)
-    with advice_on_error(options.answers, options.region):
+    with advice_on_error(options.answers, options.region, options.language):
         prediction, photo = await state.predictor.predict(data, options, reason is None, request.receive)
         top_class = "".join(prediction.shortlist[:1])
         state.metrics.predictions.labels(prediction.model.name, prediction.status, top_class).inc()

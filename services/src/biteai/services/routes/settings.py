@@ -1,25 +1,21 @@
-import hashlib
-from typing import Annotated
-
-from fastapi import Header, Response
+from fastapi import Request, Response
 from fastapi.responses import FileResponse
 
 from biteai.services.http.problems import documented
 from biteai.services.routes.dependencies import State, rate_limited_router
+from biteai.services.routes.translated import WantedLanguage, revalidated
 from biteai.shared.errors import NotFoundError
+from biteai.shared.inference.settings import translate_settings
 from biteai.shared.schemas.settings import Settings
 
 router = rate_limited_router(tags=["Settings"])
 
 
 @router.get("/v1/settings", response_model=Settings, responses={304: {"description": "Unchanged"}})
-async def settings(state: State, if_none_match: Annotated[str, Header()] = "") -> Response:
+async def settings(state: State, request: Request, language: WantedLanguage) -> Response:
     """Classes, models, upload sizes and questions. Revalidate it with its ETag."""
-    body = state.settings.model_copy(update={"store_id": state.store.database.store_id}).model_dump_json().encode()
-    headers = {"ETag": f'"{hashlib.sha256(body).hexdigest()[:20]}"', "Cache-Control": "no-cache"}
-    if headers["ETag"] in if_none_match:
-        return Response(status_code=304, headers=headers)
-    return Response(body, headers=headers, media_type="application/json")
+    translated = translate_settings(state.settings, language)
+    return revalidated(request, translated.model_copy(update={"store_id": state.store.database.store_id}), language)
 
 
 @router.get("/v1/models/{version}/{name}", response_class=FileResponse, responses=documented(404))

@@ -49,19 +49,19 @@ class Pipeline:
         outputs = self.examine(photo, model, options.skip_gate)
         if isinstance(outputs, str):
             return refuse(outputs, model.used, options)
-        verdict = judge(outputs, model.spec, options.min_confidence)
+        verdict = judge(outputs, model.spec, options.min_confidence, options.language)
         return Prediction(
             id=uuid.uuid4().hex,
             status="confident" if verdict.label else "uncertain",
-            summary=summarize(verdict),
-            caveat=load_guidance().skin_tone_note,
+            summary=summarize(verdict, options.language),
+            caveat=load_guidance(options.language).skin_tone_note,
             pattern=verdict.pattern,
             label=verdict.label,
             shortlist=verdict.shortlist,
             probabilities=verdict.probabilities,
             attention=outputs.attention.tolist() if outputs.attention is not None and options.attention else None,
             model=model.used,
-            advice=advise(options.answers, options.region, verdict.shortlist, verdict.pattern),
+            advice=advise(options.answers, options.region, verdict.shortlist, verdict.pattern, options.language),
         )
 
 
@@ -71,12 +71,12 @@ def file_to_run(entry: ModelEntry, runtime: Runtime) -> ModelFile:
 
 
 def refuse(refusal: Refusal, model: ModelUsed, options: PredictionOptions) -> Prediction:
-    guidance = load_guidance()
+    guidance = load_guidance(options.language)
     return Prediction(
         id=uuid.uuid4().hex,
         status="not_skin" if refusal == "not_skin" else "poor_quality",
         summary=guidance.refusals[refusal],
         caveat=guidance.skin_tone_note,
         model=model,
-        advice=advise(options.answers, options.region),
+        advice=advise(options.answers, options.region, language=options.language),
     )

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from biteai.shared.advice.guidance import load_guidance
+from biteai.shared.advice.rulebook import Rulebook
 from biteai.shared.schemas.advice import Pattern
 from biteai.shared.schemas.models import ModelSpec, PatternHead
 
@@ -36,9 +37,9 @@ def softmax(logits: ArrayLike) -> NDArray[np.float64]:
     return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 
 
-def judge(outputs: Outputs, model: ModelSpec, min_confidence: float = 0) -> Verdict:
-    calibration, head = model.calibration, model.pattern_head
-    pattern = None if head is None or outputs.pattern_logits is None else judge_pattern(outputs.pattern_logits, head)
+def judge(outputs: Outputs, model: ModelSpec, min_confidence: float = 0, language: str | None = None) -> Verdict:
+    calibration, head, logits = model.calibration, model.pattern_head, outputs.pattern_logits
+    pattern = None if head is None or logits is None else judge_pattern(logits, head, language)
     probabilities = _ranked(model.classes, outputs.logits, calibration.temperature if calibration else 1)
     ranked = list(probabilities)
     if calibration is None:
@@ -59,36 +60,35 @@ def judge(outputs: Outputs, model: ModelSpec, min_confidence: float = 0) -> Verd
     return Verdict(best if confident else None, ranked[: min(length, MAX_SHORTLIST)], probabilities, pattern)
 
 
-def judge_pattern(logits: ArrayLike, head: PatternHead) -> Pattern:
+def judge_pattern(logits: ArrayLike, head: PatternHead, language: str | None = None) -> Pattern:
     calibration = head.calibration
     probabilities = _ranked(head.patterns, logits, calibration.temperature if calibration else 1)
     best, probability = next(iter(probabilities.items()))
     confident = calibration is not None and probability >= max(
         calibration.threshold, calibration.least_confidence.get(best, 0)
     )
-    name = load_guidance().pattern_info(best).name
+    name = load_guidance(language).pattern_info(best).name
     return Pattern(id=best, name=name, confident=confident, probabilities=probabilities)
 
 
-def summarize(verdict: Verdict) -> str:
+def summarize(verdict: Verdict, language: str | None = None) -> str:
     """What is visible, then what may have caused it."""
-    guidance, pattern = load_guidance(), verdict.pattern
+    guidance, pattern = load_guidance(language), verdict.pattern
     if pattern is None:
-        return _causes(verdict.label, verdict.shortlist, guidance.uncertain_summary)
+        return _causes(guidance, verdict.label, verdict.shortlist, guidance.uncertain_summary)
     about = guidance.pattern_info(pattern.id)
     seen = about.summary if pattern.confident else about.unsure_summary
     causes = [label for label in verdict.shortlist if label != NO_BITES]
     if pattern.id == CLEAR or not causes:
         return seen
-    return f"{seen} {_causes(verdict.label, causes, guidance.causes_summary)}"
+    return f"{seen} {_causes(guidance, verdict.label, causes, guidance.causes_summary)}"
 
 
-def _causes(label: str | None, shortlist: list[str], template: str) -> str:
-    guidance = load_guidance()
+def _causes(guidance: Rulebook, label: str | None, shortlist: list[str], template: str) -> str:
     if label:
         return guidance.guide(label).summary
     *others, last = (guidance.guide(cause).phrase for cause in shortlist)
-    return template.replace("{shortlist}", f"{', '.join(others)} or {last}" if others else last)
+    return template.replace("{shortlist}", f"{', '.join(others)} {guidance.or_word} {last}" if others else last)
 
 
 def _ranked(names: list[str], logits: ArrayLike, temperature: float) -> dict[str, float]:

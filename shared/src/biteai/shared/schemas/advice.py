@@ -1,14 +1,19 @@
 """The questions, and the advice that their answers lead to."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from biteai.shared.schemas.models import Probability
 
 Urgency = Literal["self_care", "watch", "doctor_today", "emergency"]
+URGENCIES: tuple[Urgency, ...] = get_args(Urgency)
+HelpLineKind = Literal["ambulance", "nurse", "poison"]
 Answers = dict[str, bool | str | None]
 Region = Annotated[str, Field(max_length=64, description="ISO 3166 code. An unknown one gets neutral wording.")]
+Language = Annotated[
+    str, Field(max_length=64, description="`en`, `es` or `pt`. Otherwise `Accept-Language` decides, then English.")
+]
 ShortText = Annotated[str, Field(max_length=100, pattern=r"^[^\x00-\x1f]*$")]
 
 
@@ -24,6 +29,7 @@ class Pattern(BaseModel):
 class Choice(BaseModel):
     id: str
     text: str
+    description: str | None = None
 
 
 class Question(BaseModel):
@@ -37,6 +43,13 @@ class Question(BaseModel):
 class Source(BaseModel):
     name: str
     url: str
+
+
+class HelpLine(BaseModel):
+    kind: HelpLineKind
+    name: str
+    number: str = Field(description="As it is written locally, perhaps with spaces, hyphens or `#`.")
+    note: str | None = None
 
 
 class Clue(BaseModel):
@@ -57,7 +70,7 @@ class Candidate(BaseModel):
 class Advice(BaseModel):
     urgency: Urgency
     reasons: list[str]
-    set_by: list[str] = Field(description="The question ids, and `photo:CLASS` findings, that set the urgency.")
+    set_by: list[str] = Field(description="The question ids, `photo:CLASS` and `photo:PATTERN` that set the urgency.")
     next_step: str
     steps: list[str] = Field(description="What else to do because of the answers, most urgent first.")
     first_aid: list[str]
@@ -66,6 +79,12 @@ class Advice(BaseModel):
     candidates: list[Candidate]
     sources: list[Source]
     disclaimer: str
+    next_questions: list[str] = Field(
+        [], description="The next screen: yes-or-no signs, or one choice. Empty once the urgency is settled."
+    )
+    next_heading: str | None = Field(None, description="Stands above a screen of signs. A choice has its own text.")
+    help_lines: list[HelpLine] = Field([], description="The country's numbers, the ambulance first.")
+    language: str = "en"
 
 
 class AdviceRequest(BaseModel):
@@ -78,3 +97,4 @@ class AdviceRequest(BaseModel):
     region: Region | None = None
     labels: list[ShortText] = Field([], max_length=100, description="A shortlist.")
     photo_pattern: Pattern | None = Field(None, description="A prediction's whole `pattern`.")
+    language: Language | None = None

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from biteai.shared.schemas.advice import Advice, Answers, Pattern, Region, ShortText
+from biteai.shared.schemas.advice import Advice, Answers, Language, Pattern, Region, ShortText
 from biteai.shared.schemas.models import Probability
 from biteai.shared.schemas.settings import KeepUploads
 
@@ -23,6 +23,7 @@ class PredictionOptions(BaseModel):
     skip_gate: bool = Field(False, description="Classify even if the photo does not seem to show skin.")
     answers: Answers = Field({}, description="A JSON object from question ids to answers.")
     region: Region | None = None
+    language: Language | None = None
     contribute: bool = Field(False, description="Let the service keep the photo, to be reviewed and trained on.")
     suggested_label: ShortText | None = Field(None, description="What the donor thinks it is.")
     how_known: HowKnown | None = Field(None, description="How the donor knows.")

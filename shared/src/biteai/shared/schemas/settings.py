@@ -70,4 +70,5 @@ class Settings(BaseModel):
     max_shortlist: int
     patterns: list[PatternInfo] = []
     borders: BorderLimits | None = None
+    language: str = Field("en", description="The language of every name, question and sentence here.")
     store_id: str | None = Field(None, description="Names this service's store. Null until its database is reached.")
