@@ -1,5 +1,6 @@
 """What a client needs to know about a bundle: the body of `GET /v1/settings`."""
 
+from functools import lru_cache
 from typing import Any
 
 from biteai.shared.advice.guidance import load_guidance
@@ -36,16 +37,17 @@ def describe_bundle(bundle: Bundle, keep: KeepUploads, language: str | None = No
         max_shortlist=MAX_SHORTLIST,
         borders=BORDER_LIMITS,
         regions=list(load_guidance().regions),
-        **_words(list(labels), patterns, language),
+        **_words(tuple(labels), tuple(patterns), language),
     )
 
 
 def translate_settings(settings: Settings, language: str) -> Settings:
-    labels, patterns = [info.id for info in settings.classes], [info.id for info in settings.patterns]
+    labels, patterns = tuple(info.id for info in settings.classes), tuple(info.id for info in settings.patterns)
     return settings.model_copy(update=_words(labels, patterns, language))
 
 
-def _words(labels: list[str], patterns: list[str], language: str | None) -> dict[str, Any]:
+@lru_cache
+def _words(labels: tuple[str, ...], patterns: tuple[str, ...], language: str | None) -> dict[str, Any]:
     """The fields that differ by language."""
     guidance = load_guidance(language)
     candidates = advise(labels=labels, language=language).candidates
