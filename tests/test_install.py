@@ -10,12 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.processes import ROOT, free_port, require, run, serving, succeed
+from tests.support.processes import ROOT, free_port, run, serving, succeed
 
-
-@pytest.fixture(autouse=True)
-def wanted():
-    require(os.environ.get("BITEAI_TEST_INSTALLS"), "BITEAI_TEST_INSTALLS=1, and a package index")
+pytestmark = pytest.mark.slow
 
 
 def assert_works_without_torch(bin_dir, tmp_path, bite):

@@ -2,9 +2,13 @@ import shutil
 import ssl
 
 import httpx
+import pytest
 
-from tests.support.processes import BIN, Service, bearer, eventually, require, succeed
+from tests.support.api import bearer
+from tests.support.processes import BIN, Service, eventually, require, succeed
 from tests.support.stack import compose_config
+
+pytestmark = pytest.mark.slow
 
 
 def published(services):

@@ -8,6 +8,7 @@ from tests.support.pictures import saved, skin
 from tests.support.processes import serving, succeed
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(tmp_path):
     with serving(tmp_path) as server:
         checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
@@ -19,7 +20,7 @@ def test_schemathesis_finds_no_server_error(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF"])
-def test_mutated_photos_are_answered_or_refused(service, kind):
+def test_mutated_photos_are_answered_or_refused(api, kind):
     chance, original, statuses = random.Random(kind), saved(skin(size=(96, 72)), kind), set()
     for _ in range(150):
         data = bytearray(original)
@@ -27,5 +28,5 @@ def test_mutated_photos_are_answered_or_refused(service, kind):
             # Mostly in the headers, where a change says the most.
             start = chance.randrange(min(len(data), chance.choice([40, 400, len(data)])))
             data[start : start + chance.choice([1, 1, 4, 40])] = chance.randbytes(chance.choice([1, 1, 4]))
-        statuses.add(service.predict(bytes(data)).status_code)
+        statuses.add(api.predict(bytes(data)).status_code)
     assert 422 in statuses and statuses <= {200, 413, 415, 422}

@@ -1,17 +1,29 @@
 import json
+import logging
 import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
 
+from biteai.services.cli import app as command
+from biteai.services.config import Config
+from biteai.services.serve import banner
 from biteai.shared.inference.bundle import SHIPPED_BUNDLE
-from tests.support.processes import free_port, run, serving, succeed
+from tests.support.processes import free_port, invoke
+
+
+@pytest.fixture(autouse=True)
+def own_logging(monkeypatch):
+    """`serve` sets up logging for the whole process."""
+    monkeypatch.setattr(logging.root, "handlers", [])
+    yield
+    logging.getLogger("biteai").setLevel(logging.NOTSET)
 
 
 def assert_one_sentence(words, *arguments, env=None):
-    result = run("biteai-server", "serve", "--port", free_port(), *arguments, env=env)
-    assert result.returncode == 1
+    result = invoke(command, "serve", "--port", free_port(), *arguments, env=env)
+    assert result.exit_code == 1
     assert words in result.stderr
     assert len(result.stderr.splitlines()) == 1
 
@@ -23,13 +35,13 @@ def test_a_damaged_model_stops_the_start(tmp_path):
 
 
 def test_a_bundle_from_the_future_stops_the_start(tmp_path):
-    (tmp_path / "manifest.json").write_text(json.dumps({"format_version": 2}))
+    (tmp_path / "manifest.json").write_text(json.dumps({"format_version": 999}))
     assert_one_sentence("newer BiteAI", "--models", tmp_path)
 
 
 def test_a_database_from_the_future_stops_the_start(tmp_path):
     env = {"BITEAI_DATA_DIR": str(tmp_path)}
-    succeed("biteai-server", "check-store", env=env)
+    assert invoke(command, "check-store", env=env).exit_code == 0
     with closing(sqlite3.connect(tmp_path / "biteai.sqlite3")) as database, database:
         database.execute("UPDATE alembic_version SET version_num = '9999'")
     assert_one_sentence("newer BiteAI", env=env)
@@ -50,22 +62,25 @@ def test_a_bad_setting_is_named(name):
     assert_one_sentence(name, env={name: "wrong://"})
 
 
+def test_a_database_that_cannot_be_migrated_stops_the_start(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "biteai.sqlite3")) as database:
+        database.execute("CREATE TABLE predictions (of_another_program TEXT)")
+    assert_one_sentence("predictions already exists", env={"BITEAI_DATA_DIR": str(tmp_path)})
+
+
 def test_a_port_in_use_is_named(service):
     assert_one_sentence("Cannot listen", "--port", service.base_url.port)
 
 
-def test_torchscript_runs_the_teacher_and_only_the_teacher(tmp_path, service, bite):
-    with serving(tmp_path, "--runtime", "torchscript") as lite:
-        result = lite.predict(bite, attention=True).json()
-        assert lite.predict(bite, model="student").json()["model"]["runtime"] == "onnx"
+def test_torchscript_runs_the_teacher_and_only_the_teacher(start_api, api, bite):
+    lite = start_api(runtime="torchscript")
+    result = lite.predict(bite, attention=True).json()
+    assert lite.predict(bite, model="student").json()["model"]["runtime"] == "onnx"
     assert result["model"]["runtime"] == "torchscript"
-    assert result["probabilities"] == pytest.approx(service.predict(bite).json()["probabilities"], abs=0.01)
+    assert result["probabilities"] == pytest.approx(api.predict(bite).json()["probabilities"], abs=0.01)
 
 
 def test_the_address_is_printed_with_a_qr_code_only_beyond_loopback(service):
-    from biteai.services.config import Config
-    from biteai.services.serve import banner
-
     assert service.url in service.process.log()
     assert "█" not in service.process.log()
     assert "█" in banner(Config(host="0.0.0.0"))

@@ -9,9 +9,11 @@ import tempfile
 import time
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import httpx
 import pytest
+from typer.testing import CliRunner
 
 from biteai.services.config import Config
 from biteai.services.store.database import Database
@@ -125,3 +127,9 @@ def raw_upload(photo, **fields):
     )
     head = "".join(f"{name}: {value}\r\n" for name, value in request.headers.items())
     return f"POST /v1/predictions HTTP/1.1\r\n{head}\r\n".encode() + request.read()
+
+
+def invoke(command, *arguments, env=None):
+    """Runs a Typer command in this process. Whatever it puts in the environment is undone."""
+    with patch.dict(os.environ, env or {}):
+        return CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)

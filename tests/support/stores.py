@@ -4,7 +4,8 @@ from sqlalchemy import select
 
 from biteai.services.store.review import reviewers
 from biteai.services.store.tables import predictions
-from tests.support.processes import bearer
+from tests.support.api import bearer
+from tests.support.pictures import saved, skin
 
 
 def rows(store):
@@ -14,6 +15,12 @@ def rows(store):
 
 def photo_keys(store):
     return {item["path"] for page in store.photos._objects.list() for item in page}
+
+
+def donate(api, seed=0, **fields):
+    result = api.predict(saved(skin(seed)), contribute=True, **fields).json()
+    assert result["stored"]
+    return result
 
 
 def reviewer(store, name="reviewer"):

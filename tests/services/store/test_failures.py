@@ -14,12 +14,19 @@ import pytest
 
 from biteai.services.store.erasure import sweep
 from biteai.shared.photos.decoding import decode_photo
+from tests.support.api import bearer
 from tests.support.pictures import saved, skin
-from tests.support.processes import bearer, eventually, serving
+from tests.support.processes import eventually, serving
 from tests.support.relay import Relay
 from tests.support.stores import photo_keys, rows
 
 ONLY_POSTGRES = pytest.mark.parametrize("store_env", ["postgres-s3"], indirect=True)
+
+
+@pytest.fixture
+def server(store_env):
+    with serving(store_env["BITEAI_DATA_DIR"], env=store_env) as running:
+        yield running
 
 
 def assert_answered_but_not_stored(server, photo, reason):
@@ -33,6 +40,7 @@ def assert_storing_resumes(server, photo):
     eventually(lambda: server.predict(photo, contribute=True).json()["stored"])
 
 
+@pytest.mark.slow
 def test_replicas_can_start_together(store_env, store, bite):
     with ExitStack() as running:
         folder = store_env["BITEAI_DATA_DIR"]
@@ -44,6 +52,7 @@ def test_replicas_can_start_together(store_env, store, bite):
     assert len(rows(store)) == 24
 
 
+@pytest.mark.slow
 def test_every_acknowledged_photo_survives_kill_9(server, store):
     photos, acknowledged = [saved(skin(seed)) for seed in range(6)], []
 
@@ -95,6 +104,7 @@ def test_the_service_starts_before_its_database(stack, store_env, bite):
         url = store_env["BITEAI_DATABASE_URL"].replace(stack.hosts["postgres"], f"127.0.0.1:{relay.port}")
         with serving(store_env["BITEAI_DATA_DIR"], env={"BITEAI_DATABASE_URL": url}) as server:
             assert_answered_but_not_stored(server, bite, "database_unavailable")
+            assert server.withdraw("0" * 32, "token").json()["code"] == "database_unavailable"
             relay.mend()
             assert_storing_resumes(server, bite)
 
@@ -109,8 +119,9 @@ def test_people_get_answers_when_the_disk_is_full(tmp_path, bite):
         assert_storing_resumes(server, bite)
 
 
-def test_a_write_that_was_given_up_on_keeps_no_photo(tmp_path, bite):
-    with serving(tmp_path) as server, closing(sqlite3.connect(tmp_path / "biteai.sqlite3")) as other:
+def test_a_write_that_was_given_up_on_keeps_no_photo(start_api, tmp_path, bite):
+    server = start_api(tmp_path, store_timeout=1)
+    with closing(sqlite3.connect(tmp_path / "biteai.sqlite3")) as other:
         other.execute("BEGIN IMMEDIATE")
         assert_answered_but_not_stored(server, bite, "database_unavailable")
         other.rollback()
@@ -118,12 +129,12 @@ def test_a_write_that_was_given_up_on_keeps_no_photo(tmp_path, bite):
         eventually(lambda: len(list((tmp_path / "photos").iterdir())) == 1)
 
 
-def test_a_backup_restores(server, store_env, store, request, tmp_path, bite):
+def test_a_backup_restores(store_api, start_api, store_env, store, request, tmp_path, bite):
     """The steps of docs/deployment.md: the database first, then the photos."""
-    given, headers = server.predict(bite, contribute=True).json(), bearer(server.new_token())
+    given, headers = store_api.predict(bite, contribute=True).json(), bearer(store_api.new_token())
     restored = tmp_path / "restored"
     (restored / "photos").mkdir(parents=True)
-    env = {"BITEAI_PHOTO_STORE_URL": str(restored / "photos")}
+    settings = {"photo_store_url": str(restored / "photos")}
     if url := store_env.get("BITEAI_DATABASE_URL"):
         stack, name, dump = request.getfixturevalue("stack"), url.rsplit("/")[-1], tmp_path / "dump"
         steps = [("pg_dump", "-Fc", "-f", dump, name), ("createdb", f"{name}_2")]
@@ -131,7 +142,7 @@ def test_a_backup_restores(server, store_env, store, request, tmp_path, bite):
             assert stack.sql(*step).returncode == 0
         for key in photo_keys(store):
             (restored / "photos" / key).write_bytes(store.photos.get(key))
-        env["BITEAI_DATABASE_URL"] = f"{url}_2"
+        settings["database_url"] = f"{url}_2"
     else:
         data = Path(store_env["BITEAI_DATA_DIR"])
         with closing(sqlite3.connect(data / "biteai.sqlite3")) as database:
@@ -139,7 +150,7 @@ def test_a_backup_restores(server, store_env, store, request, tmp_path, bite):
         shutil.copytree(data / "photos", restored / "photos", dirs_exist_ok=True)
 
     photo = f"/v1/admin/submissions/{given['id']}/photo"
-    with serving(restored, env=env) as copy:
-        assert decode_photo(copy.get(photo, headers=headers).content).size == (480, 360)
-        assert copy.delete(f"/v1/predictions/{given['id']}", headers=bearer(given["delete_token"])).status_code == 204
-    assert server.get(photo, headers=headers).is_success
+    copy = start_api(restored, **settings)
+    assert decode_photo(copy.get(photo, headers=headers).content).size == (480, 360)
+    assert copy.withdraw(given["id"], given["delete_token"]).status_code == 204
+    assert store_api.get(photo, headers=headers).is_success
