@@ -5,15 +5,24 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from biteai.client.client import AsyncClient, Client
+    from biteai.client.donations import ErasureUnconfirmedError
     from biteai.shared.errors import BiteAIError, InvalidFieldError, PhotoError, UnavailableError
     from biteai.shared.schemas.advice import Advice
     from biteai.shared.schemas.predictions import Prediction
 
+_HOMES = {
+    "biteai.client.client": ("AsyncClient", "Client"),
+    "biteai.client.donations": ("ErasureUnconfirmedError",),
+    "biteai.shared.errors": ("BiteAIError", "InvalidFieldError", "PhotoError", "UnavailableError"),
+    "biteai.shared.schemas.advice": ("Advice",),
+    "biteai.shared.schemas.predictions": ("Prediction",),
+}
 __all__ = [
     "Advice",
     "AsyncClient",
     "BiteAIError",
     "Client",
+    "ErasureUnconfirmedError",
     "InvalidFieldError",
     "PhotoError",
     "Prediction",
@@ -23,7 +32,7 @@ __all__ = [
 
 def __getattr__(name: str) -> object:
     """Imports on demand, so that `biteai --help` does not wait for ONNX Runtime."""
-    if name not in __all__:
-        raise AttributeError(name)
-    modules = map(import_module, ("biteai.shared.errors", "biteai.shared.schemas.predictions", "biteai.client.client"))
-    return next(getattr(module, name) for module in modules if hasattr(module, name))
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(name)

@@ -11,19 +11,20 @@ from typing import Generic, Literal, TypedDict, TypeVar
 import httpx
 from pydantic import ValidationError
 
-from biteai.client.local_state import Donation, LocalState
+from biteai.client.donations import Donation, ErasureUnconfirmedError, after_withdrawal
+from biteai.client.local_state import LocalState
 from biteai.client.photo_sources import PhotoSource, photo_loader
-from biteai.client.protocol import Body, Requests, checked, server_url
+from biteai.client.protocol import Body, Requests, server_url
 from biteai.client.session import Session
 from biteai.shared.advice.rules import advice_on_error, advise
-from biteai.shared.errors import InvalidFieldError, NotFoundError, describe
+from biteai.shared.errors import InvalidFieldError, describe
 from biteai.shared.inference.bundle import SHIPPED_BUNDLE, Bundle
 from biteai.shared.inference.pipeline import Pipeline
 from biteai.shared.inference.settings import describe_bundle
 from biteai.shared.schemas.advice import Advice
 from biteai.shared.schemas.predictions import HowKnown, Prediction, PredictionOptions
 from biteai.shared.schemas.review import Review, ReviewState
-from biteai.shared.schemas.settings import Settings
+from biteai.shared.schemas.settings import KeepUploads, Settings
 
 Transport = TypeVar("Transport", httpx.BaseTransport, httpx.AsyncBaseTransport)
 Decision = Literal["approve", "reject"]
@@ -39,6 +40,7 @@ class ClassifyOptions(TypedDict, total=False):
     contribute: bool
     suggested_label: str | None
     how_known: HowKnown | None
+    told_keep: KeepUploads | None
 
 
 class ListOptions(TypedDict, total=False):
@@ -92,6 +94,10 @@ class BaseClient(Generic[Transport]):
         saved = map(self._state.donation, self._state.donation_ids())
         return [item for item in saved if self._session is None or item.server == self._session.requests.url]
 
+    def forget(self, prediction_id: str) -> None:
+        """Drops a donation's token and erases nothing, for a server that is gone for good."""
+        self._state.remove_donation(self._state.donation(prediction_id).id)
+
     @contextmanager
     def _classifying(self, fields: ClassifyOptions) -> Iterator[PredictionOptions]:
         """Tells of an emergency before anything can fail, and puts the advice on any error."""
@@ -103,7 +109,10 @@ class BaseClient(Generic[Transport]):
                 self._report_emergency(error.advice)
                 raise
         with advice_on_error(answers, region):
-            yield validated(PredictionOptions, fields)
+            options = validated(PredictionOptions, fields)
+            if options.withdrawal_secret or options.store_id:
+                raise InvalidFieldError("The client sets withdrawal_secret and store_id itself. Leave them out.")
+            yield options
 
     def _report_emergency(self, advice: Advice | None) -> None:
         if advice and advice.urgency == "emergency":
@@ -117,20 +126,16 @@ class BaseClient(Generic[Transport]):
     def _offline_settings(self) -> Settings:
         return describe_bundle(self._pipeline.bundle, keep="none")
 
-    def _find_donation(self, prediction_id: str) -> Donation:
-        if (wanted := prediction_id.strip().lower()) not in self._state.donation_ids():
-            raise NotFoundError(f"This machine holds no delete token for {prediction_id}.")
-        return self._state.donation(wanted)
-
     def _withdrawal_request(self, donation: Donation) -> httpx.Request:
         return self._requests_for(donation.server).withdrawal(donation.id, donation.delete_token)
 
     def _receive_withdrawal(self, donation: Donation, response: httpx.Response) -> None:
-        try:
-            checked(response)
-        except NotFoundError:
-            logging.getLogger("biteai").info("%s had been erased already.", donation.id)
-        self._state.remove_donation(donation)
+        if (doubt := after_withdrawal(donation, response)) is None:
+            self._state.remove_donation(donation.id)
+            return
+        donation, known = doubt
+        self._state.update_donation(donation)
+        raise ErasureUnconfirmedError(f"{known} The delete token is kept.")
 
     def _review_request(self, submission_id: str, decision: Decision, label: str | None) -> httpx.Request:
         return self._admin.review(submission_id, validated(Review, {"decision": decision, "label": label}))

@@ -4,14 +4,13 @@ import asyncio
 import time
 from asyncio import to_thread
 from functools import cached_property
-from itertools import count
 from typing import Self, Unpack
 
 import httpx
 
 from biteai.client.base import BaseClient, ClassifyOptions, Decision, ListOptions, validated
 from biteai.client.photo_sources import PhotoSource
-from biteai.client.protocol import checked, parse, received, retry_wait
+from biteai.client.protocol import Attempt, checked, last_response, parse, retry_wait
 from biteai.shared.schemas.predictions import Prediction
 from biteai.shared.schemas.review import Stats, Submission, SubmissionFilter, SubmissionPage
 from biteai.shared.schemas.settings import Settings
@@ -31,7 +30,7 @@ class Client(BaseClient[httpx.BaseTransport]):
             upload = session.prepare_upload(photo, options, settings, gate)
             if isinstance(upload, Prediction):
                 return upload
-            return session.receive_prediction(self._send(upload))
+            return session.receive_prediction(upload, self._attempts(upload.request))
 
     def settings(self) -> Settings:
         if (session := self._session) is None:
@@ -39,8 +38,8 @@ class Client(BaseClient[httpx.BaseTransport]):
         return session.fresh_settings or session.receive_settings(self._send(session.settings_request()))
 
     def withdraw(self, prediction_id: str) -> None:
-        """Erases a donation from the server that it went to."""
-        donation = self._find_donation(prediction_id)
+        """Erases a donation from the server that it went to. Unless that is certain, it raises and keeps the token."""
+        donation = self._state.donation(prediction_id)
         self._receive_withdrawal(donation, self._send(self._withdrawal_request(donation)))
 
     def submissions(self, **wanted: Unpack[ListOptions]) -> SubmissionPage:
@@ -70,16 +69,18 @@ class Client(BaseClient[httpx.BaseTransport]):
         return httpx.Client(transport=self._transport)
 
     def _send(self, request: httpx.Request) -> httpx.Response:
-        outcome: httpx.Response | httpx.RequestError
-        for attempt in count():
+        return last_response(self._attempts(request))
+
+    def _attempts(self, request: httpx.Request) -> list[Attempt]:
+        attempts: list[Attempt] = []
+        while True:
             try:
-                outcome = self._http.send(request)
+                attempts.append(self._http.send(request))
             except httpx.RequestError as error:
-                outcome = error
-            if (wait := retry_wait(outcome, attempt, self._retries)) is None:
-                break
+                attempts.append(error)
+            if (wait := retry_wait(attempts, self._retries)) is None:
+                return attempts
             time.sleep(wait)
-        return received(outcome, request)
 
 
 class AsyncClient(BaseClient[httpx.AsyncBaseTransport]):
@@ -95,7 +96,7 @@ class AsyncClient(BaseClient[httpx.AsyncBaseTransport]):
             upload = await to_thread(session.prepare_upload, photo, options, settings, gate)
             if isinstance(upload, Prediction):
                 return upload
-            return await to_thread(session.receive_prediction, await self._send(upload))
+            return await to_thread(session.receive_prediction, upload, await self._attempts(upload.request))
 
     async def settings(self) -> Settings:
         if (session := self._session) is None:
@@ -105,7 +106,7 @@ class AsyncClient(BaseClient[httpx.AsyncBaseTransport]):
         return await to_thread(session.receive_settings, await self._send(await to_thread(session.settings_request)))
 
     async def withdraw(self, prediction_id: str) -> None:
-        donation = await to_thread(self._find_donation, prediction_id)
+        donation = await to_thread(self._state.donation, prediction_id)
         await to_thread(self._receive_withdrawal, donation, await self._send(self._withdrawal_request(donation)))
 
     async def submissions(self, **wanted: Unpack[ListOptions]) -> SubmissionPage:
@@ -135,13 +136,15 @@ class AsyncClient(BaseClient[httpx.AsyncBaseTransport]):
         return httpx.AsyncClient(transport=self._transport)
 
     async def _send(self, request: httpx.Request) -> httpx.Response:
-        outcome: httpx.Response | httpx.RequestError
-        for attempt in count():
+        return last_response(await self._attempts(request))
+
+    async def _attempts(self, request: httpx.Request) -> list[Attempt]:
+        attempts: list[Attempt] = []
+        while True:
             try:
-                outcome = await self._http.send(request)
+                attempts.append(await self._http.send(request))
             except httpx.RequestError as error:
-                outcome = error
-            if (wait := retry_wait(outcome, attempt, self._retries)) is None:
-                break
+                attempts.append(error)
+            if (wait := retry_wait(attempts, self._retries)) is None:
+                return attempts
             await asyncio.sleep(wait)
-        return received(outcome, request)

@@ -1,6 +1,7 @@
 """What the client keeps on this machine: its install id, the means to withdraw each donation, and a cache."""
 
 import hashlib
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,16 +10,11 @@ from pathlib import Path
 
 import platformdirs
 from filelock import FileLock
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ValidationError
 
-from biteai.shared.errors import SetupError
+from biteai.client.donations import Donation
+from biteai.shared.errors import NotFoundError, SetupError
 from biteai.shared.files import atomic_write
-
-
-class Donation(BaseModel):
-    id: str = Field(pattern=r"^[\w-]+$")
-    server: str
-    delete_token: str = Field(repr=False)
 
 
 class LocalState:
@@ -63,26 +59,34 @@ class LocalState:
 
     def save_donation(self, donation: Donation) -> None:
         """One file each, so that commands running side by side cannot lose one another's tokens."""
-        with _explained("save a delete token in", self._donations):
-            _write(self._donation_file(donation), donation.model_dump_json().encode())
+        with _explained("save the means to withdraw a photo in", self._donations):
+            _write(self._donation_file(donation.id), donation.model_dump_json().encode())
 
-    def remove_donation(self, donation: Donation) -> None:
+    def update_donation(self, donation: Donation) -> None:
+        """Its token is saved already, so a failure here loses only what was learnt since."""
+        with suppress(SetupError):
+            self.save_donation(donation)
+
+    def remove_donation(self, prediction_id: str) -> None:
         """A token that cannot be removed does no harm."""
         with suppress(OSError):
-            self._donation_file(donation).unlink()
+            self._donation_file(prediction_id).unlink()
 
     def donation_ids(self) -> list[str]:
-        with _explained("list", self._donations), suppress(FileNotFoundError):
+        with _explained("list", self._donations), suppress(FileNotFoundError, NotADirectoryError):
             return sorted(file.stem for file in self._donations.iterdir() if file.suffix == ".json")
         return []
 
-    def donation(self, prediction_id: str) -> Donation:
-        path = self._donations / f"{prediction_id}.json"
-        with _explained("read the delete token in", path):
-            return Donation.model_validate_json(path.read_bytes())
+    def donation(self, typed_id: str) -> Donation:
+        prediction_id = typed_id.strip().lower()
+        if re.fullmatch(r"[\w-]{1,64}", prediction_id):
+            path = self._donation_file(prediction_id)
+            with _explained("read the delete token in", path), suppress(FileNotFoundError, NotADirectoryError):
+                return Donation.model_validate_json(path.read_bytes())
+        raise NotFoundError(f"This machine holds no delete token for {typed_id}.")
 
-    def _donation_file(self, donation: Donation) -> Path:
-        return self._donations / f"{donation.id}.json"
+    def _donation_file(self, prediction_id: str) -> Path:
+        return self._donations / f"{prediction_id}.json"
 
     def _cache_file(self, key: str, suffix: str) -> Path:
         return self._cache / (hashlib.sha256(key.encode()).hexdigest()[:32] + suffix)

@@ -2,7 +2,6 @@
 
 import json
 import random
-import uuid
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -19,6 +18,7 @@ from biteai.shared.schemas.review import Review, SubmissionFilter
 from biteai.shared.schemas.settings import ServedFile
 
 Body = TypeVar("Body", bound=BaseModel)
+Attempt = httpx.Response | httpx.RequestError
 
 LONGEST_WAIT = 60
 _WORTH_RETRYING = (429, 502, 503, 504)
@@ -46,14 +46,14 @@ class Requests:
     def model_file(self, file: ServedFile) -> httpx.Request:
         return self._build("GET", "/" + file.url.lstrip("/"))
 
-    def prediction(self, jpeg: bytes, options: PredictionOptions, install_id: str) -> httpx.Request:
+    def prediction(self, jpeg: bytes, options: PredictionOptions, install_id: str, key: str) -> httpx.Request:
         fields = options.model_dump(exclude_defaults=True)
         return self._build(
             "POST",
             "/v1/predictions",
             data={name: value if isinstance(value, str) else json.dumps(value) for name, value in fields.items()},
             files={"file": ("photo.jpg", jpeg, "image/jpeg")},
-            headers={"X-Install-Id": install_id, "Idempotency-Key": str(uuid.uuid4()), **_bearer(self.api_key)},
+            headers={"X-Install-Id": install_id, "Idempotency-Key": key, **_bearer(self.api_key)},
         )
 
     def withdrawal(self, prediction_id: str, delete_token: str) -> httpx.Request:
@@ -102,32 +102,43 @@ def checked(response: httpx.Response) -> httpx.Response:
     """Raises the error that the reply describes, if it describes one."""
     if response.is_success:
         return response
-    try:
-        problem = Problem.model_validate_json(response.content)
-    except ValidationError:
+    if (problem := _problem(response)) is None:
         url = response.url.copy_with(userinfo=b"")
         detail = f"{url} answered {response.status_code} {response.reason_phrase}. Check the server's address."
-        raise UnreachableError(detail, retry_after=_retry_after(response)) from None
+        raise UnreachableError(detail, retry_after=_retry_after(response))
     error = _ERRORS.get(problem.code, BiteAIError)(problem.detail, retry_after=_retry_after(response))
     error.code, error.status, error.advice = problem.code, problem.status, problem.advice
     raise error
 
 
-def received(outcome: httpx.Response | httpx.RequestError, request: httpx.Request) -> httpx.Response:
-    if isinstance(outcome, httpx.Response):
-        return outcome
-    cause = str(outcome).rstrip(".") or type(outcome).__name__
-    raise UnreachableError(f"Cannot reach {request.url.netloc.decode()}: {cause}.") from outcome
+def last_response(attempts: list[Attempt]) -> httpx.Response:
+    if isinstance(last := attempts[-1], httpx.Response):
+        return last
+    cause = str(last).rstrip(".") or type(last).__name__
+    raise UnreachableError(f"Cannot reach {last.request.url.netloc.decode()}: {cause}.") from last
 
 
-def retry_wait(outcome: httpx.Response | httpx.RequestError, attempt: int, retries: int) -> float | None:
-    """Seconds to wait before sending the request again, or None if this outcome is the last."""
-    wait = min(0.25 * 2.0**attempt, LONGEST_WAIT)
-    if isinstance(outcome, httpx.Response):
-        wait = _retry_after(outcome) or wait
-        if outcome.status_code not in _WORTH_RETRYING or wait > LONGEST_WAIT:
+def retry_wait(attempts: list[Attempt], retries: int) -> float | None:
+    """Seconds to wait before sending the request again, or None if there is to be no other attempt."""
+    wait = min(0.125 * 2 ** min(len(attempts), 10), LONGEST_WAIT)
+    if isinstance(last := attempts[-1], httpx.Response):
+        wait = _retry_after(last) or wait
+        if last.status_code not in _WORTH_RETRYING or wait > LONGEST_WAIT:
             return None
-    return wait * random.uniform(1, 1.25) if attempt < retries else None
+    return wait * random.uniform(1, 1.25) if len(attempts) <= retries else None
+
+
+def was_turned_away(attempt: Attempt) -> bool:
+    """Whether the service certainly did not act on it. A gateway's 5xx proves nothing."""
+    if isinstance(attempt, httpx.RequestError):
+        return isinstance(attempt, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout | httpx.ProxyError)
+    return 300 <= attempt.status_code < 500 or (attempt.status_code == 503 and _problem(attempt) is not None)
+
+
+def _problem(response: httpx.Response) -> Problem | None:
+    with suppress(ValidationError):
+        return Problem.model_validate_json(response.content)
+    return None
 
 
 def _retry_after(response: httpx.Response) -> int | None:

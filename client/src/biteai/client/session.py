@@ -1,16 +1,18 @@
 """What a client knows of one server, and its work before and after each request. The shells do the sending."""
 
 import hashlib
+import json
 import logging
 import time
 from contextlib import suppress
 
 import httpx
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Json, ValidationError
 
-from biteai.client.local_state import Donation, LocalState
+from biteai.client.local_state import LocalState
 from biteai.client.photo_sources import PhotoSource, photo_loader
-from biteai.client.protocol import Requests, checked, parse
+from biteai.client.protocol import Attempt, Requests, checked, parse
+from biteai.client.uploads import Upload, store_is_unknown
 from biteai.shared.errors import UnavailableError
 from biteai.shared.inference.bundle import Bundle, choose_model
 from biteai.shared.inference.model import Model
@@ -27,8 +29,10 @@ _log = logging.getLogger("biteai")
 
 
 class _CachedSettings(BaseModel):
+    """The body is saved as it came, so that no version of the client drops a field that another needs."""
+
     etag: str
-    settings: Settings
+    body: Json[Settings]
 
 
 class Session:
@@ -42,7 +46,7 @@ class Session:
 
     @property
     def fresh_settings(self) -> Settings | None:
-        return self._cached.settings if self._cached and time.monotonic() < self._fresh_until else None
+        return self._cached.body if self._cached and time.monotonic() < self._fresh_until else None
 
     def settings_request(self) -> httpx.Request:
         if self._cached is None:
@@ -52,14 +56,16 @@ class Session:
 
     def receive_settings(self, response: httpx.Response) -> Settings:
         if self._cached is None or response.status_code != 304:
-            self._cached = _CachedSettings(etag=response.headers.get("ETag", ""), settings=parse(Settings, response))
-            self._state.cache_settings(self.requests.url, self._cached.model_dump_json().encode())
-        self._fresh_until = time.monotonic() + SETTINGS_LIFETIME
-        keeps_all = self._cached.settings.upload.keep == "all"
-        if keeps_all and not self._warned:
+            parse(Settings, response)
+            saved = json.dumps({"etag": response.headers.get("ETag", ""), "body": response.text}).encode()
+            self._cached = _CachedSettings.model_validate_json(saved)
+            self._state.cache_settings(self.requests.url, saved)
+        settings = self._cached.body
+        self._fresh_until = time.monotonic() + (0 if store_is_unknown(settings) else SETTINGS_LIFETIME)
+        if settings.upload.keep == "all" and not self._warned:
             _log.warning("%s keeps every photo that is sent to it.", self.requests.url)
-        self._warned = keeps_all
-        return self._cached.settings
+        self._warned = settings.upload.keep == "all"
+        return settings
 
     def find_gate(self, settings: Settings) -> Model | None:
         """The server's own gate, if it came with the package or was downloaded before."""
@@ -84,7 +90,7 @@ class Session:
 
     def prepare_upload(
         self, source: PhotoSource, options: PredictionOptions, settings: Settings, gate: Model
-    ) -> httpx.Request | Prediction:
+    ) -> Upload | Prediction:
         """A photo that the gate refuses gets its prediction here, and is never sent."""
         model = choose_model(settings.models, options.model)
         size = settings.upload.contribute_size if options.contribute else settings.upload.size
@@ -92,14 +98,12 @@ class Session:
         if refusal := screen(photo, gate, options.skip_gate):
             prediction = refuse(refusal, ModelUsed(name=model.name, version=model.version, runtime="onnx"), options)
             return prediction.model_copy(update={"not_stored_reason": "not_sent"})
-        return self.requests.prediction(encode_jpeg(photo), options, self._state.install_id)
+        return Upload(encode_jpeg(photo), options, settings, self.requests, self._state)
 
-    def receive_prediction(self, response: httpx.Response) -> Prediction:
-        prediction = parse(Prediction, response)
-        # Also when the store did not answer in time: it may have kept the photo after all.
-        if prediction.delete_token and (prediction.stored or prediction.not_stored_reason == "database_unavailable"):
-            donation = Donation(id=prediction.id, server=self.requests.url, delete_token=prediction.delete_token)
-            self._state.save_donation(donation)
+    def receive_prediction(self, upload: Upload, attempts: list[Attempt]) -> Prediction:
+        prediction = upload.receive(attempts)
+        if prediction.store_id not in (None, upload.settings.store_id):
+            self._fresh_until = 0
         return prediction
 
 

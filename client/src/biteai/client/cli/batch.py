@@ -49,7 +49,9 @@ def classify_all(
     def attempt(path: Path) -> tuple[Path, Outcome]:
         # One photo's retries have shown that the server is gone. The rest need not wait to find that out.
         if outages:
-            return path, outages[0]
+            skipped = UnreachableError("Not sent, since the server has stopped answering.")
+            skipped.advice = outages[0].advice
+            return path, skipped
         try:
             return path, classify(path)
         except BiteAIError as error:

@@ -45,9 +45,12 @@ def classify(
 def withdraw(
     ids: Annotated[list[str] | None, Argument(help="Prediction ids. With none, lists your donations.")] = None,
     everything: Annotated[bool, Option("--all", help="Every donation made from this machine.")] = False,
+    forget: Annotated[bool, Option("--forget", help="Drop their tokens and erase nothing.")] = False,
 ) -> None:
-    """Erase photos that you donated."""
+    """Erase photos that you donated. Exits with 1 unless each is certainly gone."""
+    if forget and (everything or not ids):
+        raise typer.BadParameter("--forget needs the ids to forget.")
     from biteai.client.cli.withdraw import run
 
     with one_line_errors():
-        raise typer.Exit(0 if run(ids or [], everything) else 1)
+        raise typer.Exit(0 if run(ids or [], everything, forget) else 1)
