@@ -37,6 +37,7 @@ class ClassifyOptions(TypedDict, total=False):
     skip_gate: bool
     answers: Mapping[str, bool | str | None] | None
     region: str | None
+    language: str | None
     contribute: bool
     suggested_label: str | None
     how_known: HowKnown | None
@@ -101,14 +102,14 @@ class BaseClient(Generic[Transport]):
     @contextmanager
     def _classifying(self, fields: ClassifyOptions) -> Iterator[PredictionOptions]:
         """Tells of an emergency before anything can fail, and puts the advice on any error."""
-        answers, region = fields.get("answers"), fields.get("region")
+        answers, region, language = fields.get("answers"), fields.get("region"), fields.get("language")
         if answers:
             try:
-                self._report_emergency(advise(answers, region))
+                self._report_emergency(advise(answers, region, language=language))
             except InvalidFieldError as error:
                 self._report_emergency(error.advice)
                 raise
-        with advice_on_error(answers, region):
+        with advice_on_error(answers, region, language):
             options = validated(PredictionOptions, fields)
             if options.withdrawal_secret or options.store_id:
                 raise InvalidFieldError("The client sets withdrawal_secret and store_id itself. Leave them out.")

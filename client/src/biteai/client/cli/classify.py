@@ -1,24 +1,30 @@
 """`biteai classify`, from the questions to the last result."""
 
-from collections.abc import Generator, Mapping
+import logging
+from collections.abc import Generator, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import typer
 from rich.progress import Progress
 
 from biteai.client.base import validated
-from biteai.client.cli import display
 from biteai.client.cli.batch import Outcome, classify_all, find_photos
-from biteai.client.cli.interview import ask_questions, read_answers
+from biteai.client.cli.display import err, out
+from biteai.client.cli.interview import Interview
 from biteai.client.cli.report import Format, Report
 from biteai.client.client import Client
-from biteai.shared.advice.rules import advice_on_error, advise
+from biteai.shared.advice.languages import translator
+from biteai.shared.advice.rules import advice_on_error
 from biteai.shared.errors import BiteAIError, UnreadableFileError
 from biteai.shared.inference.bundle import SHIPPED_BUNDLE, choose_model
 from biteai.shared.schemas.advice import Answers
 from biteai.shared.schemas.predictions import PredictionOptions
+
+# The command says for itself, in the person's language, what the client would log.
+logging.getLogger("biteai").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True)
@@ -32,32 +38,44 @@ class Request:
     answers: list[str]
     ask: bool
     region: str | None
+    language: str | None
     fields: Mapping[str, object]
 
 
 def run(request: Request) -> bool:
     """Whether every photo got a prediction. An emergency is shown before any photo is read or any server called."""
     output: Format = "json" if request.as_json else "csv" if request.as_csv else "text"
+    interview = Interview(request.region, request.language)
+    new_report = partial(Report, output, interview.display, bool(request.fields["contribute"]))
     try:
-        answers = read_answers(request.answers, request.region)
+        interview.read_options(request.answers)
     except BiteAIError as error:
-        display.show_emergency(error.advice)
-        Report(output).fail_all(find_photos(request.paths)[0] or request.paths, error)
+        new_report().fail_all(find_photos(request.paths)[0] or request.paths, error)
         raise
-    if request.ask:
-        answers = ask_questions(answers)
-    display.show_emergency(advise(answers, request.region))
     _check_usage(request)
+    if request.ask:
+        interview.ask_before_photo()
 
     photos, others = find_photos(request.paths)
     if others:
-        display.err.print(f"Passed over {others} file(s) that are not photos.")
-    report = Report(output)
+        _ = translator(request.language)
+        err.print(_("Files passed over, since they are not photos: {count}").format(count=others))
+    report = new_report()
     try:
-        with advice_on_error(answers, request.region), closing(_classify(request, photos, answers)) as outcomes:
+        with (
+            advice_on_error(interview.answers, request.region, request.language),
+            closing(_classify(request, photos, interview.answers)) as coming,
+        ):
+            outcomes: Iterable[tuple[Path, Outcome]] = coming
+            if request.ask:
+                # Each photo is sent once. Later answers change its advice on this machine.
+                outcomes = list(coming)
+                interview.ask_about_photos(outcomes)
             for photo, outcome in outcomes:
                 report.add(photo, outcome)
     except BiteAIError as error:
+        if request.ask:
+            error.advice = interview.ask_without_photo()
         report.fail_all(photos or request.paths, error)
         raise
     report.finish()
@@ -75,14 +93,20 @@ def _check_usage(request: Request) -> None:
 
 def _classify(request: Request, photos: list[Path], answers: Answers) -> Generator[tuple[Path, Outcome], None, None]:
     """Raises, before the first outcome, what would fail every photo alike."""
-    options = validated(PredictionOptions, {**request.fields, "answers": answers, "region": request.region})
+    _ = translator(request.language)
+    person = {"answers": answers, "region": request.region, "language": request.language}
+    options = validated(PredictionOptions, {**request.fields, **person})
     if not photos:
         raise UnreadableFileError("There are no photos there.")
     models, fields = request.models or SHIPPED_BUNDLE, options.model_dump(exclude_defaults=True)
     # The emergency is on the screen already.
     with Client(request.server, api_key=request.api_key, models=models, on_emergency=lambda _: None) as client:
-        choose_model(client.settings().models, options.model)
-        quiet = len(photos) == 1 or not display.err.is_terminal
-        bar = Progress(console=display.err, transient=True, disable=quiet, redirect_stdout=display.out.is_terminal)
+        settings = client.settings()
+        choose_model(settings.models, options.model)
+        fields["told_keep"] = settings.upload.keep
+        if settings.upload.keep == "all":
+            err.print(_("This server keeps every photo that is sent to it."))
+        quiet = len(photos) == 1 or not err.is_terminal
+        bar = Progress(console=err, transient=True, disable=quiet, redirect_stdout=out.is_terminal)
         with bar, closing(classify_all(photos, lambda photo: client.classify(photo, **fields))) as outcomes:
-            yield from bar.track(outcomes, len(photos), description="Classifying")
+            yield from bar.track(outcomes, len(photos), description=_("Classifying"))

@@ -10,6 +10,11 @@ from biteai.shared.commands import new_command, one_line_errors
 
 app = new_command("What probably bit you, how far to trust that, and what to do next.")
 
+Answer = Annotated[list[str] | None, Option(metavar="ID=VALUE", help="Such as fever=yes. Repeat it for more.")]
+Ask = Annotated[bool, Option("--ask", help="Be asked the questions that can change the advice.")]
+Region = Annotated[str | None, Option(metavar="CC", help="Country code, for phone numbers and local advice.")]
+Language = Annotated[str | None, Option(metavar="LL", help="en (the default), es or pt.")]
+
 
 @app.command()
 def classify(
@@ -20,9 +25,10 @@ def classify(
     models: Annotated[Path | None, Option(metavar="DIR", help="A model bundle of your own, to use offline.")] = None,
     as_json: Annotated[bool, Option("--json", help="One line of JSON a photo.")] = False,
     as_csv: Annotated[bool, Option("--csv", help="One CSV row a photo.")] = False,
-    answer: Annotated[list[str] | None, Option(help="Such as fever=yes. Repeat it for more.")] = None,
-    ask: Annotated[bool, Option("--ask", help="Be asked the questions.")] = False,
-    region: Annotated[str | None, Option(help="Country code, for the emergency number and local advice.")] = None,
+    answer: Answer = None,
+    ask: Ask = False,
+    region: Region = None,
+    language: Language = None,
     min_confidence: Annotated[float, Option(help="Name a bite only above this probability.")] = 0,
     no_gate: Annotated[
         bool, Option("--no-gate", help="Classify even if the photo does not seem to show skin.")
@@ -36,9 +42,26 @@ def classify(
 
     fields = {"model": model, "min_confidence": min_confidence, "skip_gate": no_gate}
     donation = {"contribute": contribute, "suggested_label": suggested_label, "how_known": how_known}
-    request = Request(paths, server, api_key, models, as_json, as_csv, answer or [], ask, region, fields | donation)
+    request = Request(
+        paths, server, api_key, models, as_json, as_csv, answer or [], ask, region, language, fields | donation
+    )
     with one_line_errors():
         raise typer.Exit(0 if run(request) else 1)
+
+
+@app.command()
+def advice(
+    answer: Answer = None,
+    ask: Ask = False,
+    region: Region = None,
+    language: Language = None,
+    as_json: Annotated[bool, Option("--json", help="The advice as JSON.")] = False,
+) -> None:
+    """Find out what to do next, with no photo or network."""
+    from biteai.client.cli.advice import run
+
+    with one_line_errors():
+        run(answer or [], ask, region, language, as_json)
 
 
 @app.command()

@@ -4,19 +4,22 @@ from collections import Counter
 from pathlib import Path
 from typing import Literal
 
-from biteai.client.cli import display, records
+from biteai.client.cli import records
 from biteai.client.cli.batch import Outcome
-from biteai.shared.advice.rules import URGENCIES
-from biteai.shared.errors import BiteAIError
-from biteai.shared.schemas.advice import Advice
+from biteai.client.cli.display import Display, err, out
+from biteai.client.local_state import LocalState
+from biteai.shared.advice.languages import translator
+from biteai.shared.errors import BiteAIError, NotFoundError, SetupError
+from biteai.shared.schemas.advice import URGENCIES, Advice
+from biteai.shared.schemas.predictions import Prediction
 
 Format = Literal["text", "json", "csv"]
 
 
 class Report:
-    def __init__(self, output: Format) -> None:
-        self._output = output
-        self._write = {"text": display.show_brief, "json": records.write_json, "csv": records.write_csv}[output]
+    def __init__(self, output: Format, display: Display, donating: bool) -> None:
+        self._output, self._display, self._donating = output, display, donating
+        self._write = {"text": self._show, "json": records.write_json, "csv": records.write_csv}[output]
         self._tally: Counter[tuple[str, str]] = Counter()
         self._count = 0
         self._most_urgent: Advice | None = None
@@ -27,7 +30,7 @@ class Report:
     def add(self, photo: Path, outcome: Outcome) -> None:
         self._write(photo, outcome)
         self._count += 1
-        self._tally.update(display.tally_rows(outcome))
+        self._tally.update(self._display.tally_rows(outcome))
         self.failed |= isinstance(outcome, BiteAIError)
         advice = [advice for advice in (outcome.advice, self._most_urgent) if advice]
         self._most_urgent = max(advice, key=lambda advice: URGENCIES.index(advice.urgency), default=None)
@@ -38,11 +41,28 @@ class Report:
             for photo in photos:
                 self._write(photo, error)
         elif error.advice:
-            display.show_advice(error.advice)
+            self._display.advice(error.advice)
 
     def finish(self) -> None:
         several = self._count > 1
         if self._output == "text" and (advice := self._most_urgent):
-            display.show_advice(advice.model_copy(update={"candidates": []}) if several else advice)
+            self._display.advice(advice.model_copy(update={"candidates": []}) if several else advice)
         if several:
-            display.show_tally(self._count, self._tally, display.out if self._output == "text" else display.err)
+            self._display.tally(self._count, self._tally, out if self._output == "text" else err)
+
+    def _show(self, photo: Path, outcome: Outcome) -> None:
+        if isinstance(outcome, BiteAIError):
+            self._display.error(photo, outcome)
+        else:
+            self._display.prediction(photo, outcome, self._storage(outcome))
+
+    def _storage(self, prediction: Prediction) -> str | None:
+        """The client holds a token exactly while the photo is kept, or may be."""
+        _, command = translator(self._display.guidance.language), f"biteai withdraw {prediction.id}"
+        if prediction.stored:
+            return _("The server kept this photo. To erase it: {command}").format(command=command)
+        try:
+            LocalState().donation(prediction.id)
+        except (NotFoundError, SetupError):
+            return _("The photo was not kept.") if self._donating else None
+        return _("The server may have kept this photo. To erase it: {command}").format(command=command)
