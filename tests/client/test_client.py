@@ -107,6 +107,15 @@ def test_advice_takes_the_photos_pattern():
     assert "photo:sore" in Client().advise(photo_pattern=sore).set_by
 
 
+def test_a_language_reaches_the_prediction_and_any_error(client, bite):
+    for each in (client, Client()):
+        prediction = each.classify(bite, language="es", answers={"faint": True}, region="ES")
+        assert prediction.advice.next_step == "Llame ahora al 112."
+        with pytest.raises(PhotoError) as caught:
+            each.classify(b"", language="pt")
+        assert caught.value.advice.language == "pt"
+
+
 def test_a_retry_waits_as_told_and_repeats_the_request(client, network, waits, bite):
     refusals = [problem(429, "rate_limited", retry_after=7), httpx.Response(502)]
     network.on_upload(lambda _: refusals.pop(0) if refusals else None)

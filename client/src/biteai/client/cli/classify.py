@@ -75,7 +75,7 @@ def run(request: Request) -> bool:
                 report.add(photo, outcome)
     except BiteAIError as error:
         if request.ask:
-            error.advice = interview.ask_without_photo()
+            error.advice = interview.ask_without_photo([error.detail])
         report.fail_all(photos or request.paths, error)
         raise
     report.finish()

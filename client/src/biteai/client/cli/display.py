@@ -63,7 +63,8 @@ class Display:
 
     def advice(self, advice: Advice, *, of_photo: bool = True) -> None:
         _ = self._
-        out.print(self._next_step(advice))
+        if not (advice == self._emergency_shown and out.is_terminal and err.is_terminal):
+            out.print(self._next_step(advice))
         lines = [
             " ".join(filter(None, [f"{it.name}: {it.number}", it.note and f"({it.note})"])) for it in advice.help_lines
         ]

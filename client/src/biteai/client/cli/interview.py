@@ -57,7 +57,9 @@ class Interview:
         while (advice := self._open_advice()) and PATTERN not in advice.next_questions:
             self.answers |= self._ask_screen(advice)
 
-    def ask_without_photo(self) -> Advice:
+    def ask_without_photo(self, why: Sequence[str] = ()) -> Advice:
+        if why and self._open_advice():
+            err.print("", *map(printable, why), self._("The questions go on without a photo."), sep="\n")
         while advice := self._open_advice():
             self.answers |= self._ask_screen(advice)
         return self.advice()
@@ -73,9 +75,9 @@ class Interview:
                 else:
                     self.answers |= self._ask_screen(advice)
         if not usable:
-            for path, item in outcomes if self._open_advice() else ():
-                err.print(printable(f"{path}: {item.summary if isinstance(item, Prediction) else item.detail}"))
-            self.ask_without_photo()
+            self.ask_without_photo(
+                [f"{path}: {item.summary if isinstance(item, Prediction) else item.detail}" for path, item in outcomes]
+            )
         for path, item in outcomes:
             item.advice = self.advice(item if isinstance(item, Prediction) else None, patterns[path])
 
@@ -132,7 +134,7 @@ class Interview:
     ) -> Reply | None:
         """Asks until it understands. When the input ends, so does the interview, and the rest stays open."""
         table = Table.grid(padding=(0, 2))
-        for key, text in {**menu, "?": Text(self._("Not sure"))}.items():
+        for key, text in {**menu, "?": Text(self._("I am not sure"))}.items():
             table.add_row(Text(key.rjust(3), "cyan"), text)
         err.print("", Text(heading, "bold"), table, sep="\n")
         try:
