@@ -73,3 +73,20 @@ def test_a_bad_field_is_named(api, bite, fields, words):
 def test_a_body_that_is_no_form_says_how_to_send_one(api, bite, content_type):
     response = api.post("/v1/predictions", content=bite, headers={"Content-Type": content_type})
     assert_problem(response, 422, "invalid_field", "curl -F")
+
+
+@pytest.mark.parametrize("how", [{"language": "es"}, {"headers": {"Accept-Language": "fr, es-MX;q=0.9"}}], ids=str)
+def test_a_prediction_and_its_errors_give_advice_in_the_language_asked_for(api, bite, how):
+    def next_step(language):
+        asked = {"answers": json.loads(EMERGENCY), "language": language}
+        return api.post("/v1/advice", json=asked).json()["next_step"]
+
+    replies = [
+        api.predict(bite, answers=EMERGENCY, **how),
+        api.predict(saved(not_skin()), answers=EMERGENCY, **how),
+        api.predict(b"text", answers=EMERGENCY, **how),
+        api.predict(bite, answers=EMERGENCY, model="none", **how),
+        api.predict(bite, answers=[EMERGENCY, '{"trouble_breathing": false}'], **how),
+    ]
+    assert [reply.status_code for reply in replies] == [200, 200, 415, 422, 422]
+    assert {reply.json()["advice"]["next_step"] for reply in replies} == {next_step("es")} != {next_step("en")}
