@@ -19,7 +19,6 @@ from biteai.services.config import Config
 from biteai.services.store.database import Database
 from biteai.services.store.review import reviewers
 from tests.support.api import Api
-from tests.support.api import bearer as bearer
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent

@@ -1,9 +1,10 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.api import bearer
 from tests.support.browser import App
 from tests.support.pictures import saved, skin
-from tests.support.processes import bearer, serving
+from tests.support.processes import serving
 
 
 def sign_in(admin: App, token):

@@ -22,7 +22,7 @@ def _reviewer(token: Token, state: State, response: Response) -> str:
 
 Reviewer = Annotated[str, Depends(_reviewer)]
 SubmissionId = Annotated[str, Path(alias="id", pattern=r"^[\w-]{1,64}$")]
-router = rate_limited_router(401, 422, 503, prefix="/v1/admin", tags=["Review"], dependencies=[Depends(_reviewer)])
+router = rate_limited_router(401, 503, prefix="/v1/admin", tags=["Review"], dependencies=[Depends(_reviewer)])
 
 
 @router.get("/submissions")

@@ -14,7 +14,7 @@ from biteai.shared.schemas.advice import Advice, AdviceRequest
 router = rate_limited_router(tags=["Advice"])
 
 
-@router.post("/v1/advice", responses=documented(400, 413, 422))
+@router.post("/v1/advice", responses=documented(400, 413))
 async def give_advice(asked: AdviceRequest, request: Request) -> Advice:
     """What to do next, with or without a photo's shortlist. Nothing is stored."""
     # `asked` holds only the last value of a repeated key.

@@ -61,5 +61,5 @@ class _RateLimitedRoute(APIRoute):
 
 
 def rate_limited_router(*statuses: int, **options: Any) -> APIRouter:
-    """`statuses` are the errors that all of its routes can give."""
-    return APIRouter(route_class=_RateLimitedRoute, responses=documented(*statuses, 429), **options)
+    """`statuses` are the errors that all of its routes can give, besides 422 and 429."""
+    return APIRouter(route_class=_RateLimitedRoute, responses=documented(*statuses, 422, 429), **options)

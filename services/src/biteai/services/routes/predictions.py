@@ -13,7 +13,7 @@ from biteai.shared.schemas.predictions import DonationStatus, NotStoredReason, P
 from biteai.shared.schemas.settings import KeepUploads
 
 STORE_ID_HEADER = "X-Store-Id"
-router = rate_limited_router(401, 422, 503, tags=["Predictions"])
+router = rate_limited_router(401, 503, tags=["Predictions"])
 
 PredictionId = Annotated[str, Path(alias="id")]
 InstallId = Annotated[str | None, Header(description="A random id for this install. Only its hash is stored.")]
