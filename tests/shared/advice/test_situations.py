@@ -45,6 +45,7 @@ DOCTOR_TODAY = {
     "growing pain, glands, or no better": ("not_healing", "glands"),
     "fever": ("fever", "infection"),
     "fever after travel": ("fever travel", "straight away", "no aspirin or ibuprofen", "where you travelled"),
+    "a red streak in someone already unwell": ("unwell red_streak", "straight away"),
     "headache after mosquitos": ("unwell", "headache"),
     "fever after a tick": ("tick_seen fever", "Do not wait for a rash"),
     "aches after a tick": ("tick_seen unwell", "about the tick"),
