@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from biteai.shared.advice.rules import URGENCIES, advise
+from biteai.shared.advice.rules import advise
+from biteai.shared.schemas.advice import URGENCIES
 from tests.support.advice_cases import BOOK, DANGER, photo_of, random_person, random_setting
 from tests.support.interview import play_interview, whole_person
 

@@ -20,9 +20,7 @@ from biteai.shared.advice.triage import (
     unknown_questions,
 )
 from biteai.shared.errors import BiteAIError, InvalidFieldError
-from biteai.shared.schemas.advice import URGENCIES, Advice, Pattern, Urgency
-
-__all__ = ["URGENCIES", "advice_on_error", "advise", "country_code"]
+from biteai.shared.schemas.advice import Advice, Pattern, Urgency
 
 _REGION = re.compile(r"([A-Z]{2,3})(-[A-Z0-9]{1,3})?")
 
