@@ -19,7 +19,7 @@ def test_every_kind_of_source_gives_the_same_answer(tmp_path):
     (tmp_path / "arm.HEIC").write_bytes(data)
     sources = [str(tmp_path / "arm.HEIC"), tmp_path / "arm.HEIC", data, io.BytesIO(data), Image.open(io.BytesIO(data))]
     with Client() as client:
-        first, *others = (client.classify(source).probabilities for source in sources)
+        first, *others = (client.classify(source, skip_gate=True).probabilities for source in sources)
     assert first and others == [first] * 4
 
 
@@ -34,14 +34,17 @@ def test_a_tilde_is_the_home_folder_unless_a_file_has_that_name(photo, bite, mon
         client.classify("~missing.jpg")
 
 
-def test_offline_served_and_async_agree(api, bite):
+def test_offline_served_and_async_agree(api, client, network, bite):
     async def classify(url):
         async with AsyncClient(url, transport=api.transport) as client:
             return await asyncio.gather(*(client.classify(bite, model="student") for _ in range(3)))
 
-    expected = api.predict(bite, model="student").json()["probabilities"]
-    for prediction in asyncio.run(classify(api.url)) + asyncio.run(classify(None)):
-        assert prediction.probabilities == pytest.approx(expected, abs=0.05)
+    served = client.classify(bite, model="student").probabilities
+    [uploaded] = re.findall(rb"\xff\xd8.*\xff\xd9", network.uploads[0].content, re.DOTALL)
+    assert Client().classify(uploaded, model="student").probabilities == pytest.approx(served, abs=1e-4)
+    for url, expected in ((api.url, served), (None, api.predict(bite, model="student").json()["probabilities"])):
+        for prediction in asyncio.run(classify(url)):
+            assert prediction.probabilities == pytest.approx(expected, abs=1e-4)
 
 
 def test_what_is_sent_is_small_and_has_no_metadata(client, network):

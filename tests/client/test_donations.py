@@ -117,6 +117,21 @@ def test_the_token_is_kept_until_erasure_is_certain(client, network, bite, reply
     assert kept(network.api) == client.contributions() == []
 
 
+def test_a_photo_that_the_server_cannot_delete_yet_is_not_called_erased(client, network, start_api, tmp_path, bite):
+    network.api = start_api(tmp_path)
+    donated = client.classify(bite, contribute=True)
+    [stored] = (tmp_path / "photos").iterdir()
+    stored.unlink()
+    stored.mkdir()  # a folder in its place stops even root
+    for _ in range(2):
+        with pytest.raises(ErasureUnconfirmedError, match="still erasing"):
+            client.withdraw(donated.id)
+    assert [donation.state for donation in client.contributions()] == ["erasing"]
+    stored.rmdir()
+    client.withdraw(donated.id)
+    assert client.contributions() == []
+
+
 def test_a_withdrawal_whose_first_reply_is_lost_is_confirmed_by_the_retry(client, network, waits, bite):
     def lose(request):
         network.intercept = None

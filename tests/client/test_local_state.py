@@ -1,4 +1,5 @@
 import hashlib
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -27,6 +28,14 @@ def test_a_home_that_cannot_be_written_still_classifies(network, photo, monkeypa
         monkeypatch.setenv(name, str(photo))
     with Client(network.url) as client:
         assert client.classify(photo).shortlist
+
+
+def test_settings_that_an_older_client_cached_without_the_new_fields_are_not_trusted(network):
+    reply = network.api.get("/v1/settings")
+    stripped = {name: value for name, value in reply.json().items() if name != "store_id"}
+    LocalState().cache_settings(network.url, json.dumps({"etag": reply.headers["ETag"], "settings": stripped}).encode())
+    with Client(network.url) as client:
+        assert client.settings().store_id == reply.json()["store_id"]
 
 
 def test_a_servers_own_gate_is_checked_and_downloaded_once(network, bite):
