@@ -103,6 +103,8 @@ def test_errors_say_what_is_wrong(client, bite, tmp_path):
         Client().classify(bite, contribute=True)
     with pytest.raises(InvalidFieldError, match="not a server's address"):
         Client("ftp://biteai.test")
+    with pytest.raises(InvalidFieldError, match="Copy it again"):
+        Client("biteai.test", api_key="“key”").classify(bite)
 
 
 def test_advice_takes_the_photos_pattern():

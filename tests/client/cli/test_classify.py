@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 
+import httpx
 import pytest
 
 from biteai.client.cli.batch import THREADS
@@ -102,6 +103,13 @@ def test_conflicting_answers_are_an_error_that_carries_the_emergency(biteai, pho
 
 def test_one_answer_in_two_spellings_is_no_conflict(biteai, photo):
     biteai("classify", photo, "--answer", "fever=no", "--answer", "Fever=N")
+
+
+def test_a_proxy_that_refuses_one_photo_does_not_stop_the_rest(biteai, photo, network):
+    refusals = iter([httpx.Response(413)])
+    network.on_upload(lambda _: next(refusals, None))
+    result = biteai("classify", *[photo] * 12, "--server", network.url, "--json", status=1)
+    assert sum("error" in json.loads(line) for line in result.stdout.splitlines()) == 1
 
 
 @pytest.mark.parametrize("from_the_start", [True, False])

@@ -98,8 +98,16 @@ def served(api, once_stored):
         server.shutdown()
 
 
+@pytest.fixture
+def interruptible():
+    """A shell starts a background job with SIGINT ignored, and a child would inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, "closed pipe"])
-def test_however_the_command_ends_its_donations_can_be_withdrawn(api, photo, ending):
+def test_however_the_command_ends_its_donations_can_be_withdrawn(api, photo, interruptible, ending):
     stored = []
 
     def end(prediction):

@@ -21,14 +21,15 @@ Body = TypeVar("Body", bound=BaseModel)
 Attempt = httpx.Response | httpx.RequestError
 
 LONGEST_WAIT = 60
-_WORTH_RETRYING = (429, 502, 503, 504)
+_GATEWAY_FAILURES = (502, 503, 504)
+_WORTH_RETRYING = (429, *_GATEWAY_FAILURES)
 _ERRORS = {
     kind.code: kind for kind in vars(errors).values() if isinstance(kind, type) and issubclass(kind, BiteAIError)
 }
 
 
 class UnreachableError(UnavailableError):
-    """No reply came from the service itself, so it may or may not have acted on the request."""
+    """The network failed, or a gateway could not reach the service."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ def parse(kind: type[Body], response: httpx.Response) -> Body:
     try:
         return kind.model_validate_json(checked(response).content)
     except ValidationError as error:
-        raise UnreachableError("The server's reply is not a BiteAI reply. Check its address.") from error
+        raise UnavailableError("The server's reply is not a BiteAI reply. Check its address.") from error
 
 
 def checked(response: httpx.Response) -> httpx.Response:
@@ -105,7 +106,8 @@ def checked(response: httpx.Response) -> httpx.Response:
     if (problem := _problem(response)) is None:
         url = response.url.copy_with(userinfo=b"")
         detail = f"{url} answered {response.status_code} {response.reason_phrase}. Check the server's address."
-        raise UnreachableError(detail, retry_after=_retry_after(response))
+        kind = UnreachableError if response.status_code in _GATEWAY_FAILURES else UnavailableError
+        raise kind(detail, retry_after=_retry_after(response))
     error = _ERRORS.get(problem.code, BiteAIError)(problem.detail, retry_after=_retry_after(response))
     error.code, error.status, error.advice = problem.code, problem.status, problem.advice
     raise error
@@ -147,4 +149,7 @@ def _retry_after(response: httpx.Response) -> int | None:
 
 
 def _bearer(token: str | None) -> dict[str, str]:
-    return {"Authorization": f"Bearer {token.strip()}"} if token else {}
+    token = (token or "").strip()
+    if not (token.isascii() and token.isprintable()):
+        raise InvalidFieldError("The API key or token has a character that none can have. Copy it again.")
+    return {"Authorization": f"Bearer {token}"} if token else {}
