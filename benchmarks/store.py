@@ -73,7 +73,7 @@ def main() -> None:
 
         tracemalloc.start()
         start = time.perf_counter()
-        count = export(store, Path(folder, "export"))
+        count = export(store, Path(folder, "export")).total()
         peak = tracemalloc.get_traced_memory()[1] / 2**20
         print(f"export: {count} photos in {time.perf_counter() - start:.0f} s, at most {peak:.1f} MB allocated")
 

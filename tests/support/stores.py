@@ -1,5 +1,6 @@
 """Looks inside a store."""
 
+from PIL import ImageOps
 from sqlalchemy import select
 
 from biteai.services.store.review import reviewers
@@ -23,10 +24,17 @@ def donate(api, seed=0, **fields):
     return result
 
 
+def donate_copy(api, seed=0, **fields):
+    """The picture that `donate` sends, mirrored, shrunk and recompressed."""
+    return api.predict(
+        saved(ImageOps.mirror(skin(seed)).resize((320, 240)), quality=70), contribute=True, **fields
+    ).json()
+
+
 def reviewer(store, name="reviewer"):
     return bearer(reviewers.create(store.database, name))
 
 
-def review(service, headers, submission_id, decision="approve", label="fleas"):
+def review(service, headers, submission_id, decision="approve", label="fleas", **findings):
     url = f"/v1/admin/submissions/{submission_id}/review"
-    return service.put(url, json={"decision": decision, "label": label}, headers=headers)
+    return service.put(url, json={"decision": decision, "label": label, **findings}, headers=headers)

@@ -70,7 +70,24 @@ def test_every_row_review_photo_and_reviewer_is_there(upgraded, recorded, before
     for item in before["submissions"]:
         [photo] = (recorded / "server/photos").glob(f"{item['id']}-*")
         assert upgraded.get(f"/v1/admin/submissions/{item['id']}/photo").content == photo.read_bytes()
-    assert export(store, tmp_path / "export") == 1
+    assert export(store, tmp_path / "export") == {"donated": 1}
+
+
+def test_old_photos_take_the_new_order_a_pattern_and_undo(before, store, request):
+    # No recorded donor disputed the model, so one does now, in the old schema.
+    with store.database._transaction() as connection:
+        connection.exec_driver_sql("UPDATE predictions SET suggested_label = 'dragons' WHERE state = 'rejected'")
+    upgraded = request.getfixturevalue("upgraded")
+    client = Client(upgraded.url, transport=upgraded.transport, reviewer_token=before["tokens"]["active"])
+    first = client.submissions(order="least_sure", limit=1)
+    items = first.items + client.submissions(order="least_sure", cursor=first.next_cursor).items
+    assert len(items) == 3 and items[0].state == "rejected"
+    assert items == sorted(items, key=lambda item: (not item.disputed, item.confidence))
+    assert {(item.pattern, item.skin_tone, item.predicted_pattern) for item in items} == {(None, None, None)}
+    assert client.stats().agreement[0].label.compared == 1
+    [old] = client.submissions(state="approved").items
+    assert client.review(old.id, "approve", old.label, "spots", 4, etag=old.etag).pattern == "spots"
+    assert client.undo_review(old.id).state == "waiting"
 
 
 def test_a_new_copy_of_an_old_photo_joins_its_group(upgraded, before, store):

@@ -6,14 +6,20 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from biteai.client.client import AsyncClient, Client
     from biteai.client.donations import ErasureUnconfirmedError
-    from biteai.shared.errors import BiteAIError, InvalidFieldError, PhotoError, UnavailableError
+    from biteai.shared.errors import BiteAIError, InvalidFieldError, PhotoError, ReviewChangedError, UnavailableError
     from biteai.shared.schemas.advice import Advice
     from biteai.shared.schemas.predictions import Prediction
 
 _HOMES = {
     "biteai.client.client": ("AsyncClient", "Client"),
     "biteai.client.donations": ("ErasureUnconfirmedError",),
-    "biteai.shared.errors": ("BiteAIError", "InvalidFieldError", "PhotoError", "UnavailableError"),
+    "biteai.shared.errors": (
+        "BiteAIError",
+        "InvalidFieldError",
+        "PhotoError",
+        "ReviewChangedError",
+        "UnavailableError",
+    ),
     "biteai.shared.schemas.advice": ("Advice",),
     "biteai.shared.schemas.predictions": ("Prediction",),
 }
@@ -26,6 +32,7 @@ __all__ = [
     "InvalidFieldError",
     "PhotoError",
     "Prediction",
+    "ReviewChangedError",
     "UnavailableError",
 ]
 

@@ -23,7 +23,7 @@ from biteai.shared.inference.pipeline import Pipeline
 from biteai.shared.inference.settings import describe_bundle
 from biteai.shared.schemas.advice import Advice
 from biteai.shared.schemas.predictions import HowKnown, Prediction, PredictionOptions
-from biteai.shared.schemas.review import Review, ReviewState
+from biteai.shared.schemas.review import Order, ReviewState
 from biteai.shared.schemas.settings import KeepUploads, Settings
 
 Transport = TypeVar("Transport", httpx.BaseTransport, httpx.AsyncBaseTransport)
@@ -45,12 +45,17 @@ class ClassifyOptions(TypedDict, total=False):
 
 
 class ListOptions(TypedDict, total=False):
+    id: list[str]
     state: ReviewState
     predicted: str
     label: str
+    pattern: str
     region: str
     install: str
     photo_group: str
+    consented: bool
+    conflict: bool
+    order: Order
     limit: int
     cursor: str | None
 
@@ -137,9 +142,6 @@ class BaseClient(Generic[Transport]):
         donation, known = doubt
         self._state.update_donation(donation)
         raise ErasureUnconfirmedError(f"{known} The delete token is kept.")
-
-    def _review_request(self, submission_id: str, decision: Decision, label: str | None) -> httpx.Request:
-        return self._admin.review(submission_id, validated(Review, {"decision": decision, "label": label}))
 
     @property
     def _admin(self) -> Requests:

@@ -12,7 +12,7 @@ from biteai.client.base import BaseClient, ClassifyOptions, Decision, ListOption
 from biteai.client.photo_sources import PhotoSource
 from biteai.client.protocol import Attempt, checked, last_response, parse, retry_wait
 from biteai.shared.schemas.predictions import Prediction
-from biteai.shared.schemas.review import Stats, Submission, SubmissionFilter, SubmissionPage
+from biteai.shared.schemas.review import Review, Stats, Submission, SubmissionFilter, SubmissionPage
 from biteai.shared.schemas.settings import Settings
 
 
@@ -48,8 +48,22 @@ class Client(BaseClient[httpx.BaseTransport]):
     def submission_photo(self, submission_id: str) -> bytes:
         return checked(self._send(self._admin.submission_photo(submission_id))).content
 
-    def review(self, submission_id: str, decision: Decision, label: str | None = None) -> Submission:
-        return parse(Submission, self._send(self._review_request(submission_id, decision, label)))
+    def review(
+        self,
+        submission_id: str,
+        decision: Decision,
+        label: str | None = None,
+        pattern: str | None = None,
+        skin_tone: int | None = None,
+        *,
+        etag: str | None = None,
+    ) -> Submission:
+        """With a submission's `etag`, raises `ReviewChangedError` if somebody has reviewed it since."""
+        review = validated(Review, {"decision": decision, "label": label, "pattern": pattern, "skin_tone": skin_tone})
+        return parse(Submission, self._send(self._admin.review(submission_id, review, etag)))
+
+    def undo_review(self, submission_id: str, *, etag: str | None = None) -> Submission:
+        return parse(Submission, self._send(self._admin.review(submission_id, None, etag)))
 
     def stats(self) -> Stats:
         return parse(Stats, self._send(self._admin.stats()))
@@ -115,8 +129,21 @@ class AsyncClient(BaseClient[httpx.AsyncBaseTransport]):
     async def submission_photo(self, submission_id: str) -> bytes:
         return checked(await self._send(self._admin.submission_photo(submission_id))).content
 
-    async def review(self, submission_id: str, decision: Decision, label: str | None = None) -> Submission:
-        return parse(Submission, await self._send(self._review_request(submission_id, decision, label)))
+    async def review(
+        self,
+        submission_id: str,
+        decision: Decision,
+        label: str | None = None,
+        pattern: str | None = None,
+        skin_tone: int | None = None,
+        *,
+        etag: str | None = None,
+    ) -> Submission:
+        review = validated(Review, {"decision": decision, "label": label, "pattern": pattern, "skin_tone": skin_tone})
+        return parse(Submission, await self._send(self._admin.review(submission_id, review, etag)))
+
+    async def undo_review(self, submission_id: str, *, etag: str | None = None) -> Submission:
+        return parse(Submission, await self._send(self._admin.review(submission_id, None, etag)))
 
     async def stats(self) -> Stats:
         return parse(Stats, await self._send(self._admin.stats()))

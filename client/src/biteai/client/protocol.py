@@ -66,9 +66,12 @@ class Requests:
     def submission_photo(self, submission_id: str) -> httpx.Request:
         return self._admin("GET", f"submissions/{quote(submission_id, safe='')}/photo")
 
-    def review(self, submission_id: str, review: Review) -> httpx.Request:
+    def review(self, submission_id: str, review: Review | None, etag: str | None) -> httpx.Request:
+        """No `review` takes the last one back."""
         path = f"submissions/{quote(submission_id, safe='')}/review"
-        return self._admin("PUT", path, json=review.model_dump(exclude_none=True))
+        request = self._admin("PUT" if review else "DELETE", path, json=review and review.model_dump(exclude_none=True))
+        request.headers.update({"If-Match": etag} if etag else {})
+        return request
 
     def stats(self) -> httpx.Request:
         return self._admin("GET", "stats")

@@ -45,11 +45,16 @@ def serve(
 
 @app.command()
 def export(folder: Annotated[Path, Argument(help="Made if new. An earlier export in it is replaced.")]) -> None:
-    """Write the approved photos as a data set for `biteai-train --data`."""
-    with _store() as store:
+    """Write the approved photos as a data set for `biteai-train finetune`."""
+    with _store(create=False) as store:
         from biteai.services.store.review.export import export as write_export
 
-        print(f"{write_export(store, folder)} photos are listed in {folder / 'photos.csv'}")
+        counts = write_export(store, folder)
+    print(f"{counts['donated'] + counts['kept_without_consent']} photos are listed in {folder / 'photos.csv'}")
+    if kept := counts["kept_without_consent"]:
+        print(f"{kept} of them were kept without consent, and are marked so.")
+    if left_out := counts["in_conflict"]:
+        print(f"{left_out} are left out: they are repeats whose reviews differ. Settle them under Conflicts in /admin.")
 
 
 @app.command()
@@ -72,7 +77,7 @@ def create(name: Name) -> None:
 @token.command("list")
 def list_tokens() -> None:
     """Show who has a token."""
-    with _store() as store:
+    with _store(create=False) as store:
         from biteai.services.store.review import reviewers
 
         for row in reviewers.everyone(store.database):
@@ -83,18 +88,18 @@ def list_tokens() -> None:
 @token.command()
 def revoke(name: Name) -> None:
     """Stop a token from working, at once and on every replica."""
-    with _store() as store:
+    with _store(create=False) as store:
         from biteai.services.store.review import reviewers
 
         reviewers.revoke(store.database, name)
 
 
 @contextmanager
-def _store() -> Iterator["Store"]:
+def _store(create: bool = True) -> Iterator["Store"]:
     with needs_extra("server"):
         from biteai.services.config import Config
         from biteai.services.store.store import Store
     with one_line_errors():
-        store = Store(Config.from_environment())
+        store = Store(Config.from_environment(), create)
         with closing(store.database):
             yield store

@@ -62,6 +62,13 @@ class NotFoundError(BiteAIError):
     status = 404
 
 
+class ReviewChangedError(BiteAIError):
+    """Somebody reviewed the photo after it was read."""
+
+    code = "review_changed"
+    status = 412
+
+
 class UnavailableError(BiteAIError):
     """Nothing is wrong with the request; it may work later."""
 

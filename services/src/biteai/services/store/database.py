@@ -10,11 +10,11 @@ from pathlib import Path
 from alembic import command
 from alembic.config import Config as AlembicConfig
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url, select
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, inspect, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from biteai.services.config import Config
-from biteai.services.store.tables import store_identity
+from biteai.services.store.tables import predictions, store_identity
 from biteai.shared.commands import needs_extra
 from biteai.shared.errors import SetupError, UnavailableError
 
@@ -39,14 +39,20 @@ class DatabaseUnavailableError(UnavailableError):
 class Database:
     """Connects and migrates on first use, so a service can start, and answer, while its database is down."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, create: bool = True) -> None:
         url = _database_url(config)
         self.is_sqlite = url.get_backend_name() == "sqlite"
+        self.location = str(url.database) if self.is_sqlite else f"{url.host}/{url.database}"
+        if create and config.database_url is None:
+            config.private_dir()
         self._engine = _sqlite_engine(url) if self.is_sqlite else _postgres_engine(url)
         # SQLite makes a second writer poll; within one process, a lock hands over at once.
         self._writer: AbstractContextManager[object] = threading.Lock() if self.is_sqlite else nullcontext()
         # As last read, and None until the database has been reached and migrated.
         self.store_id: str | None = None
+        if not create and not self._exists():
+            self.close()
+            raise SetupError(f"There is no store at {self.location}. Check BITEAI_DATA_DIR and BITEAI_DATABASE_URL.")
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -96,6 +102,13 @@ class Database:
     def close(self) -> None:
         self._engine.dispose()
 
+    def _exists(self) -> bool:
+        # Connecting to SQLite would make the file.
+        if self.is_sqlite and not Path(self.location).is_file():
+            return False
+        with self._connect() as connection:
+            return inspect(connection).has_table(predictions.name)
+
     @contextmanager
     def _transaction(self) -> Iterator[Connection]:
         with self._writer, self._connect() as connection:
@@ -139,7 +152,7 @@ def _is_outage(error: exc.DBAPIError) -> bool:
 
 def _database_url(config: Config) -> URL:
     if config.database_url is None:
-        return URL.create("sqlite", database=str(config.private_dir() / "biteai.sqlite3"))
+        return URL.create("sqlite", database=str(config.data_dir.expanduser().absolute() / "biteai.sqlite3"))
     complaint = SetupError("BITEAI_DATABASE_URL must look like postgresql://user:password@host/name or sqlite:///file.")
     try:
         url = make_url(config.database_url.get_secret_value())

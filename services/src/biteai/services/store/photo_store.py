@@ -20,8 +20,8 @@ class PhotoStoreUnavailableError(UnavailableError):
 
 
 class PhotoStore:
-    def __init__(self, config: Config) -> None:
-        url = config.photo_store_url or str(config.private_dir() / "photos")
+    def __init__(self, config: Config, create: bool = True) -> None:
+        url = config.photo_store_url or str((config.private_dir() if create else config.data_dir) / "photos")
         self._folder: Path | None = None
         self._objects: LocalStore | S3Store
         try:
@@ -29,7 +29,8 @@ class PhotoStore:
                 self._objects = _open_bucket(url, config)
             elif "://" not in url or url.startswith("file://"):
                 self._folder = Path(url2pathname(urlsplit(url).path) if "://" in url else url).expanduser().absolute()
-                self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                if create:
+                    self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 self._objects = LocalStore(self._folder)
             else:
                 raise SetupError("BITEAI_PHOTO_STORE_URL must be a folder, or look like s3://bucket/prefix.")

@@ -39,7 +39,7 @@ class Record:
     install_id: str | None
 
     def row(self) -> dict[str, object]:
-        prediction, now = self.prediction, datetime.now(UTC)
+        prediction, pattern, now = self.prediction, self.prediction.pattern, datetime.now(UTC)
         return {
             "id": self.receipt.id,
             "created_at": now,
@@ -47,9 +47,26 @@ class Record:
             "model_name": prediction.model.name,
             "model_version": prediction.model.version,
             "status": prediction.status,
-            "predicted": prediction.shortlist[0] if prediction.shortlist else prediction.status,
+            "predicted": self._predicted,
             "result": {label: round(prediction.probabilities[label], 3) for label in prediction.shortlist},
+            "predicted_pattern": pattern and pattern.id,
+            "pattern_confidence": pattern and round(pattern.probabilities[pattern.id], 3),
             "install": sha256_hex(f"install {self.install_id}")[:16] if self.install_id else None,
             "region": country_code(self.options.region),
             "delete_hash": sha256_hex(self.receipt.delete_token),
         }
+
+    def certainty(self) -> int:
+        """A kept photo's place in the order `least_sure`: 0 to 1000 if it is disputed, and 2000 more if not."""
+        sure, pattern = self.prediction.probabilities.get(self._predicted, 0), self.prediction.pattern
+        if pattern:
+            sure *= pattern.probabilities[pattern.id]
+        return round(1000 * sure) + (0 if is_disputed(self.options.suggested_label, self._predicted) else 2000)
+
+    @property
+    def _predicted(self) -> str:
+        return self.prediction.shortlist[0] if self.prediction.shortlist else self.prediction.status
+
+
+def is_disputed(suggested_label: str | None, predicted: str) -> bool:
+    return bool(suggested_label) and suggested_label != predicted

@@ -92,6 +92,7 @@ def _attach_photo(connection: Connection, record: Record, key: str, hashes: list
             consented=record.options.contribute,
             suggested_label=record.options.suggested_label,
             how_known=record.options.how_known,
+            certainty=record.certainty(),
         )
     )
     connection.execute(loose_photos.delete().where(loose_photos.c.key == key))

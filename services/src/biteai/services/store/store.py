@@ -13,10 +13,11 @@ from biteai.shared.errors import SetupError, UnavailableError
 
 
 class Store:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, create: bool = True) -> None:
+        """Without `create`, a store that is not there is an error, and nothing is made."""
         self.config = config
-        self.database = Database(config)
-        self.photos = PhotoStore(config)
+        self.database = Database(config, create)
+        self.photos = PhotoStore(config, create)
 
     def check(self, patience: float) -> None:
         """Waits for several real writes in a row: SeaweedFS says that it is healthy well before it can take them."""

@@ -9,6 +9,7 @@ from sqlalchemy import (
     Column,
     DateTime,
     Dialect,
+    Float,
     ForeignKey,
     Index,
     Integer,
@@ -16,6 +17,7 @@ from sqlalchemy import (
     String,
     Table,
     TypeDecorator,
+    text,
 )
 
 
@@ -33,6 +35,7 @@ class UtcTime(TypeDecorator[datetime]):
 
 
 metadata = MetaData()
+_KEPT = text("state IS NOT NULL")
 
 predictions = Table(
     "predictions",
@@ -46,6 +49,8 @@ predictions = Table(
     Column("status", String, nullable=False),
     Column("predicted", String, nullable=False),
     Column("result", JSON, nullable=False),
+    Column("predicted_pattern", String),
+    Column("pattern_confidence", Float),
     Column("install", String),
     Column("region", String),
     Column("delete_hash", String, nullable=False),
@@ -56,12 +61,17 @@ predictions = Table(
     Column("consented", Boolean),
     Column("suggested_label", String),
     Column("how_known", String),
+    Column("certainty", Integer),
     Column("label", String),
+    Column("pattern", String),
+    Column("skin_tone", Integer),
     Column("reviewer", String),
     Column("reviewed_at", UtcTime),
     Index("predictions_queue", "state", "number"),
     Index("predictions_age", "state", "created_at"),
     Index("predictions_group", "photo_group"),
+    # Partial, so that a prediction whose photo is not kept pays nothing for it.
+    Index("predictions_doubt", "state", "certainty", "number", sqlite_where=_KEPT, postgresql_where=_KEPT),
     # Statistics read these and never the table.
     *(Index(f"predictions_by_{name}", name, "state") for name in ("predicted", "label", "install", "region", "week")),
 )

@@ -1,0 +1,40 @@
+"""The pattern that the model saw, the pattern and skin tone that a reviewer saw, and the order of least certainty."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    added = {
+        "predicted_pattern": sa.String(),
+        "pattern_confidence": sa.Float(),
+        "certainty": sa.Integer(),
+        "pattern": sa.String(),
+        "skin_tone": sa.Integer(),
+    }
+    for name, kind in added.items():
+        op.add_column("predictions", sa.Column(name, kind))
+    _rank_kept_photos()
+    kept = sa.text("state IS NOT NULL")
+    op.create_index(
+        "predictions_doubt", "predictions", ["state", "certainty", "number"], sqlite_where=kept, postgresql_where=kept
+    )
+
+
+def _rank_kept_photos() -> None:
+    names = ("number", "state", "predicted", "suggested_label", "certainty")
+    table = sa.table("predictions", sa.column("result", sa.JSON), *map(sa.column, names))
+    ranks = [
+        {
+            "kept": row.number,
+            "rank": round(1000 * max(row.result.values(), default=0))
+            + (2000 if row.suggested_label in (None, "", row.predicted) else 0),
+        }
+        for row in op.get_bind().execute(sa.select(table).where(table.c.state.is_not(None)))
+    ]
+    if ranks:
+        change = table.update().where(table.c.number == sa.bindparam("kept")).values(certainty=sa.bindparam("rank"))
+        op.get_bind().execute(change, ranks)
