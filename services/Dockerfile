@@ -3,7 +3,7 @@
 FROM node:22-slim AS web
 WORKDIR /src
 COPY scripts/build-web scripts/build-web
-COPY shared/src/biteai/shared/advice/data/steps.toml shared/src/biteai/shared/advice/data/steps.toml
+COPY shared/src/biteai/shared/advice shared/src/biteai/shared/advice
 COPY client/web client/web
 RUN bash scripts/build-web
 

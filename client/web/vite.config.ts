@@ -1,43 +1,21 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { gzipSync } from "node:zlib";
-import { parse } from "smol-toml";
-import { defineConfig, type Plugin } from "vite";
+import { resolve } from "node:path";
+import { defineConfig } from "vite";
 import { VitePWA } from "vite-plugin-pwa";
+import { catalogues, compressedCopies, emergencyFacts } from "./vite.plugins.ts";
 
 const outDir = resolve("../../services/src/biteai/services/web");
-
-/** Writes the emergency signs into the HTML itself, so that they show even if nothing else loads. */
-function emergencySigns(): Plugin {
-  const advice = parse(readFileSync("../../shared/src/biteai/shared/advice/data/steps.toml", "utf8"));
-  const escape = (text: string) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
-  const steps = advice.steps as Record<string, { text: string }>;
-  const items = (advice.emergency_signs as string[]).map((id) => `<li>${escape(steps[id].text)}</li>`).join("");
-  return { name: "emergency-signs", transformIndexHtml: (html) => html.replace("<!-- emergency signs -->", items) };
-}
-
-/** The server sends these copies. Compressing the 14 MB runtime for each visitor would stall it. */
-function compressedCopies(): Plugin {
-  const handler = () => {
-    for (const file of readdirSync(outDir, { recursive: true, withFileTypes: true })) {
-      const path = join(file.parentPath, file.name);
-      if (file.isFile() && !path.endsWith(".gz")) writeFileSync(`${path}.gz`, gzipSync(readFileSync(path)));
-    }
-  };
-  return {
-    name: "compressed-copies",
-    apply: "build",
-    enforce: "post",
-    closeBundle: { order: "post", sequential: true, handler },
-  };
-}
 
 export default defineConfig({
   base: "./",
   build: { outDir, emptyOutDir: true, assetsInlineLimit: 0, rollupOptions: { input: ["index.html", "admin.html"] } },
+  // The HEIC decoder names these for when it runs under Node.js.
+  worker: { rollupOptions: { external: ["fs", "path", "crypto"] } },
   plugins: [
-    emergencySigns(),
+    emergencyFacts(),
+    catalogues(),
     VitePWA({
+      // A new worker takes over at once, or an installed app that is never closed would never get it.
+      registerType: "autoUpdate",
       injectRegister: false,
       manifest: {
         name: "BiteAI",
@@ -48,12 +26,23 @@ export default defineConfig({
         icons: [{ src: "icon.svg", sizes: "any", type: "image/svg+xml" }],
       },
       workbox: {
+        // The page saves the models and their runtime itself, and the HEIC decoder is saved once it is first needed.
         globPatterns: ["index.html", "assets/*.{js,css}"],
+        globIgnores: ["assets/heic*", "assets/admin*"],
+        runtimeCaching: [
+          {
+            urlPattern: /\/assets\/(heic|libheif)/,
+            handler: "CacheFirst",
+            options: { cacheName: "biteai-heic", expiration: { maxEntries: 2 } },
+          },
+        ],
+        ignoreURLParametersMatching: [/./],
         navigateFallback: null,
+        skipWaiting: true,
         clientsClaim: true,
         inlineWorkboxRuntime: true,
       },
     }),
-    compressedCopies(),
+    compressedCopies(outDir),
   ],
 });

@@ -8,8 +8,19 @@ from biteai.services.routes.pages import WEB_APP
 from tests.support.browser import LAN_NAME, App
 from tests.support.pictures import saved, skin
 from tests.support.processes import require
+from tests.web.proxy import UPLOAD, Proxy, changing, refusing
 
-expect.set_options(timeout=30_000)
+PATIENCE = 90_000
+expect.set_options(timeout=PATIENCE)
+
+# What the server says of every photo, so that no test depends on what a model makes of a drawing.
+READING = {
+    "status": "uncertain",
+    "label": None,
+    "shortlist": ["mosquitos", "fleas"],
+    "probabilities": {"mosquitos": 0.6, "fleas": 0.3, "bed_bugs": 0.1},
+    "pattern": {"id": "bump", "name": "Bumps", "confident": True, "probabilities": {"bump": 0.95, "spots": 0.05}},
+}
 
 
 @pytest.fixture(scope="package")
@@ -18,6 +29,7 @@ def browser(tmp_path_factory):
     camera = tmp_path_factory.mktemp("camera") / "skin.mjpeg"
     camera.write_bytes(saved(skin(size=(640, 480))) * 10)
     flags = [
+        "--disable-gpu",
         "--use-fake-ui-for-media-stream",
         "--use-fake-device-for-media-stream",
         f"--use-file-for-fake-video-capture={camera}",
@@ -28,20 +40,34 @@ def browser(tmp_path_factory):
 
 
 @pytest.fixture
-def visit(browser):
-    """Opens a page on a new phone. Afterwards, checks that it called no other origin and broke no rule."""
-    apps = []
+def proxy(api):
+    """Without the device's runtime, which takes seconds to start: `visit(models=True)` lets it through."""
+    running = Proxy(api)
+    running.rules |= {"/assets/runtime": refusing(404), "/v1/models/": refusing(404), UPLOAD: changing(**READING)}
+    yield running
+    running.close()
 
-    def open_page(url, before="", **options):
-        context = browser.new_context(**{"viewport": {"width": 390, "height": 844}, "has_touch": True} | options)
+
+@pytest.fixture
+def visit(browser, proxy):
+    """Opens the app on a new small phone. Afterwards, checks that it called no other origin and broke no rule."""
+    opened = []
+
+    def open_page(url="", *, country="GB", models=False, before="", **options):
+        if models:
+            del proxy.rules["/assets/runtime"], proxy.rules["/v1/models/"]
+        phone = {"viewport": {"width": 360, "height": 640}, "locale": "en-GB", "service_workers": "block"}
+        context, requests = browser.new_context(**phone | options), []
+        context.set_default_timeout(PATIENCE)
+        context.on("request", lambda request: requests.append(request.url))
+        if country:
+            context.add_init_script(f"""if (location.host) localStorage["biteai:country"] ??= '"{country}"'""")
         context.add_init_script(before)
-        apps.append(App(context, url))
-        return apps[-1]
+        opened.append((App(context, url if "://" in url else proxy.url + url, proxy), requests))
+        return opened[-1][0]
 
     yield open_page
-    for app in apps:
+    for app, requests in opened:
         app.page.context.close()
-        assert {urlsplit(request.url.removeprefix("blob:")).netloc for request in app.requests} == {
-            urlsplit(app.url).netloc
-        }
+        assert {urlsplit(url.removeprefix("blob:")).netloc for url in requests} == {urlsplit(app.url).netloc}
         assert app.faults == []

@@ -8,6 +8,7 @@ export const SERVICE = new URL(".", location.href).href;
 export class Refused extends Error {
   constructor(
     readonly status: number,
+    readonly headers: Headers,
     /** Absent when a proxy answered in the service's place. */
     readonly code?: string,
     detail = `The server answered ${status}.`,
@@ -25,8 +26,19 @@ export const api = ({ token, seconds = 20 }: { token?: string; seconds?: number 
       const response = await fetch(request, { signal: AbortSignal.timeout(Math.round(seconds * 1000)) });
       if (response.ok) return response;
       const problem = await response.json().catch(() => ({}));
-      throw new Refused(response.status, problem.code, problem.detail);
+      throw new Refused(response.status, response.headers, problem.code, problem.detail);
     },
   });
 
 export const body = async <Body>(call: Promise<{ data?: Body }>): Promise<Body> => (await call).data!;
+
+export type WhyNoServer = "unreachable" | "busy" | "rate_limited" | "needs_key" | "failed";
+
+export function explainFailure(error: unknown): WhyNoServer {
+  if (!(error instanceof Refused)) return "unreachable";
+  if (error.status === 401) return "needs_key";
+  if (error.status === 429) return "rate_limited";
+  if (error.code === "busy") return "busy";
+  // These are a proxy's, when the service behind it is down.
+  return !error.code && [502, 503, 504].includes(error.status) ? "unreachable" : "failed";
+}

@@ -1,53 +1,50 @@
+import { effect } from "@preact/signals";
 import { render } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import type { Settings } from "../api/types";
-import { prepare } from "../device/models";
-import { Crop } from "./Crop";
-import { History } from "./History";
-import { Home } from "./Home";
-import { Live } from "./Live";
-import { Result } from "./Result";
-import { loadSettings, randomId, type Check } from "./saved";
+import { switchLanguage } from "../language/translate";
+import { App } from "./App";
+import { settleDonations } from "./donations/settle";
+import { loadLaterScreens } from "./screens/loadLater";
+import { language } from "./state/preferences";
+import { refreshRules, refreshSettings, rulesFailed, settings } from "./state/published";
+import { adoptReleasedHistory } from "./state/released";
+import { keepAppCurrent } from "./updates";
 
-/** The screen is in the address, so that the phone's back button works. */
-function useScreen(): string {
-  const [screen, setScreen] = useState(location.hash.slice(1));
-  useEffect(() => addEventListener("hashchange", () => setScreen(location.hash.slice(1))), []);
-  return screen;
+const ignore = () => undefined;
+
+/** Loads what a photo needs before there is one, which also leaves it saved for use offline. */
+async function prepareForPhotos(): Promise<void> {
+  const fresh = await refreshSettings().catch(() => settings.value);
+  const [{ prepare }] = await Promise.all([
+    import("../device/models"),
+    import("./photo/examine"),
+    import("./photo/cropper"),
+  ]);
+  if (fresh) await prepare(fresh);
 }
 
-function App() {
-  const screen = useScreen();
-  const [settings, setSettings] = useState<Settings | null>();
-  const [photo, setPhoto] = useState<Blob>();
-  const [check, setCheck] = useState<Check>();
-
-  const start = async () => {
-    const loaded = await loadSettings();
-    setSettings(loaded ?? null);
-    if (!loaded) return;
-    // The runtime first: the service worker then finds it in the browser's cache, and does not fetch it twice.
-    await prepare(loaded).catch(() => undefined);
-    await navigator.serviceWorker?.register("/sw.js").catch(() => undefined);
-  };
-  useEffect(() => void start(), []);
-
-  const crop = (picked: Blob) => {
-    setPhoto(picked);
-    if (screen === "live") location.replace("#crop");
-    else location.hash = "crop";
-  };
-  const show = (shown: Check) => {
-    setCheck(shown);
-    location.hash = "result";
-  };
-
-  if (screen === "history") return <History onOpen={show} />;
-  if (settings && screen === "live") return <Live settings={settings} onPhoto={crop} />;
-  if (settings && screen === "crop" && photo) return <Crop settings={settings} photo={photo} onChecked={show} />;
-  if (settings && screen === "result" && check) return <Result key={check.id} settings={settings} first={check} />;
-  const askOnly = () => show({ id: randomId(), time: Date.now(), answers: {} });
-  return <Home settings={settings} onPhoto={crop} onAskOnly={askOnly} onRetry={start} />;
+function catchUp(): void {
+  void loadLaterScreens();
+  prepareForPhotos().catch(ignore);
+  void settleDonations();
 }
 
-render(<App />, document.getElementById("app")!);
+function onReturn(): void {
+  if (document.hidden) return;
+  if (rulesFailed.value) void refreshRules();
+  catchUp();
+}
+
+function show(): void {
+  document.getElementById("until-loaded")?.remove();
+  render(<App />, document.getElementById("app")!);
+}
+
+effect(() => {
+  void refreshRules();
+  switchLanguage(language.value).catch(ignore).then(show);
+});
+keepAppCurrent();
+catchUp();
+adoptReleasedHistory().catch(ignore);
+addEventListener("online", onReturn);
+document.addEventListener("visibilitychange", onReturn);

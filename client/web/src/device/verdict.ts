@@ -65,18 +65,30 @@ function judgePattern(logits: number[], { patterns, calibration }: PatternHead, 
   };
 }
 
-/** What is visible, then what may have caused it. */
-export function summarize({ label, shortlist, pattern }: Verdict, settings: Settings): string {
+/** The part of the rulebook that a summary is made from. */
+export interface Wording {
+  classes: Record<string, { phrase: string; summary: string }>;
+  patterns: Record<string, { summary: string; unsure_summary: string }>;
+  uncertain_summary: string;
+  causes_summary: string;
+  or_word: string;
+}
+
+/** What is visible, then what may have caused it. A class or pattern that the wording lacks is named by its id. */
+export function summarize({ label, shortlist, pattern }: Verdict, wording: Wording): string {
+  const words = (id: string) => id.replaceAll("_", " ");
   const causes = (ids: string[], template: string) => {
-    const about = (id: string) => settings.classes.find((known) => known.id === id)!;
-    if (label) return about(label).summary;
-    const phrases = ids.map((id) => about(id).phrase);
-    const listed = [phrases.slice(0, -1).join(", "), phrases.at(-1)].filter(Boolean).join(" or ");
+    if (label) return wording.classes[label]?.summary ?? `Probably ${words(label)}.`;
+    const phrases = ids.map((id) => wording.classes[id]?.phrase ?? words(id));
+    const listed = [phrases.slice(0, -1).join(", "), phrases.at(-1)].filter(Boolean).join(` ${wording.or_word} `);
     return template.replace("{shortlist}", () => listed);
   };
-  if (!pattern) return causes(shortlist, settings.texts.uncertain);
-  const about = settings.patterns.find((known) => known.id === pattern.id)!;
+  if (!pattern) return causes(shortlist, wording.uncertain_summary);
+  const about = wording.patterns[pattern.id] ?? {
+    summary: `${pattern.name}.`,
+    unsure_summary: `Perhaps ${words(pattern.id)}.`,
+  };
   const seen = pattern.confident ? about.summary : about.unsure_summary;
   const biters = shortlist.filter((id) => id !== NO_BITES);
-  return pattern.id === CLEAR || !biters.length ? seen : `${seen} ${causes(biters, settings.texts.causes)}`;
+  return pattern.id === CLEAR || !biters.length ? seen : `${seen} ${causes(biters, wording.causes_summary)}`;
 }

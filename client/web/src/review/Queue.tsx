@@ -1,8 +1,9 @@
 import { useEffect, useState } from "preact/hooks";
 import { api, body } from "../api/client";
-import { className } from "../api/names";
+import { className } from "./names";
 import type { Submission, SubmissionPage } from "../api/types";
-import { dateAndTime, Title } from "../ui/widgets";
+import { Title } from "../ui/widgets";
+import { dateAndTime } from "./dates";
 import { Review } from "./Review";
 import type { Session } from "./session";
 import { useKeys } from "./useKeys";

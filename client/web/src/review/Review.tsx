@@ -1,8 +1,9 @@
 import { useEffect, useState } from "preact/hooks";
 import { api, body } from "../api/client";
-import { className } from "../api/names";
+import { className } from "./names";
 import type { Review as Decision, Submission } from "../api/types";
-import { dateAndTime, useObjectUrl } from "../ui/widgets";
+import { useObjectUrl } from "../ui/widgets";
+import { dateAndTime } from "./dates";
 import type { Session } from "./session";
 import { useKeys } from "./useKeys";
 

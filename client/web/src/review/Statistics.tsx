@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { api, body } from "../api/client";
-import { className } from "../api/names";
+import { className } from "./names";
 import type { Stats, Tally } from "../api/types";
 import { offerFile } from "../ui/files";
 import { Bar, Title } from "../ui/widgets";

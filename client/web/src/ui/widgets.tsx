@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 export function useObjectUrl(blob: Blob | undefined): string | undefined {
   const [made, setMade] = useState<{ blob: Blob; url: string }>();
@@ -13,14 +13,14 @@ export function useObjectUrl(blob: Blob | undefined): string | undefined {
 }
 
 /** Takes the focus, so that a screen reader announces each new screen. */
-export function Title({ children, hidden }: { children: ComponentChildren; hidden?: boolean }) {
+export function Title({ children }: { children: ComponentChildren }) {
   const heading = useRef<HTMLHeadingElement>(null);
-  useEffect(() => {
+  useLayoutEffect(() => {
     heading.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
   }, []);
   return (
-    <h1 ref={heading} tabIndex={-1} class={hidden ? "unseen" : undefined}>
+    <h1 ref={heading} tabIndex={-1}>
       {children}
     </h1>
   );
@@ -55,6 +55,3 @@ export function Notice({ children }: { children?: ComponentChildren }) {
     </p>
   ) : null;
 }
-
-export const dateAndTime = (time: number | string): string =>
-  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
