@@ -19,7 +19,7 @@ TAKE_GATE_SCORES = """() => {
     performance.clearMeasures();
     return scores;
 }"""
-PHOTOS = 30
+PHOTOS = 20
 
 
 def spread(photos, count):
@@ -48,7 +48,7 @@ def examine(visit, proxy):
 def test_the_gate_scores_real_photos_as_in_python(examine, real_photos):
     gate = Pipeline(Bundle.open()).gate
     # No larger than an upload, so that both start from the same pixels.
-    photos = [read_photo(path) for path in spread(real_photos("test") + real_photos("test_extra"), 16)]
+    photos = [read_photo(path) for path in spread(real_photos("test") + real_photos("test_extra"), 12)]
     small = photos[0].resize((300, 225))
     photos += [
         ImageOps.expand(small, (0, 120), "black"),

@@ -51,7 +51,7 @@ def test_with_nothing_but_the_page_the_signs_and_the_number_still_show(visit, pr
     expect(app.control("Ligar para o 192")).to_be_in_viewport(ratio=1)
     app.sees("respirar")
     del proxy.rules["/v1/"]
-    app.press("Tentar de novo", "Responder às perguntas")
+    app.press("Tentar de novo")
     expect(app.sign("faint")).to_be_visible()
 
 

@@ -1,5 +1,7 @@
+import { useEffect } from "preact/hooks";
 import { t } from "../language/translate";
 import { Notice } from "../ui/widgets";
+import { moveOn, type CheckProps } from "./flow";
 import { useExamination } from "./photo/useExamination";
 import { link, route } from "./routes";
 import { Country } from "./screens/check/Country";
@@ -97,8 +99,15 @@ function CaseScreen({ parts: [caseId, page, step, screen] }: { parts: string[] }
   const props = { id: { caseId, index }, saved, check, rules: rules.value, advice };
   const questions = check.screens[Number(screen)]?.flatMap((id) => props.rules.questions[id] ?? []);
   if (step === "seen" && check.photo) return <Seen {...props} photo={check.photo} />;
+  if (step === "next") return <Next {...props} />;
   if (step === "country") return <Country {...props} />;
   if (step === "ask" && questions?.length) return <Questions {...props} questions={questions} />;
   if (step === "donate" && check.photo) return <Donate {...props} photo={check.photo} />;
   return <Result {...props} />;
+}
+
+/** Where a check waits if it was started before the rules had loaded. */
+function Next({ id }: CheckProps) {
+  useEffect(() => moveOn(id, true), []);
+  return null;
 }

@@ -17,18 +17,18 @@ export interface CheckProps {
   advice: Advice;
 }
 
-export function ask(id: CheckId, questions: string[]): void {
+export function ask(id: CheckId, questions: string[], replace = false): void {
   dispatch(id, { type: "shown", questions });
-  go(checkLink(id, "ask", screenOf(findCheck(id)!, questions)));
+  go(checkLink(id, "ask", screenOf(findCheck(id)!, questions)), { replace });
 }
 
 /** To the next questions, or else the result. The country waits until the emergency signs have been asked. */
-export function moveOn(id: CheckId): void {
+export function moveOn(id: CheckId, replace = false): void {
   const check = findCheck(id);
   const advice = check && rules.value && adviceFor(check, rules.value);
-  if (!advice || (advice.urgency === "emergency" && isSettled(advice))) go(checkLink(id));
-  else if (country() === undefined && check.screens.length && advice.urgency !== "emergency") {
-    go(checkLink(id, "country"));
-  } else if (isSettled(advice)) go(checkLink(id));
-  else ask(id, advice.next_questions);
+  const show = (...step: string[]) => go(checkLink(id, ...step), { replace });
+  if (!advice) show("next");
+  else if (country() === undefined && check.screens.length && advice.urgency !== "emergency") show("country");
+  else if (isSettled(advice)) show();
+  else ask(id, advice.next_questions, replace);
 }

@@ -3,7 +3,9 @@ import { render } from "preact";
 import { switchLanguage } from "../language/translate";
 import { App } from "./App";
 import { settleDonations } from "./donations/settle";
+import { route } from "./routes";
 import { loadLaterScreens } from "./screens/loadLater";
+import { dropDraft } from "./state/photos";
 import { language } from "./state/preferences";
 import { refreshRules, refreshSettings, rulesFailed, settings } from "./state/published";
 import { adoptReleasedHistory } from "./state/released";
@@ -44,6 +46,8 @@ effect(() => {
   switchLanguage(language.value).catch(ignore).then(show);
 });
 keepAppCurrent();
+// A file that was chosen and never framed may hold a location.
+if (route.value[0] !== "frame") dropDraft();
 catchUp();
 adoptReleasedHistory().catch(ignore);
 addEventListener("online", onReturn);

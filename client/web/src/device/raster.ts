@@ -59,9 +59,13 @@ export function reduce({ width, height, bytes }: Raster, across: number, down: n
   return result;
 }
 
-/** `Image.resize`. */
-export const resize = (raster: Raster, width: number, height: number, filter = BILINEAR): Raster =>
-  resizeRowsAndTranspose(resizeRowsAndTranspose(raster, width, filter), height, filter);
+/** `Image.resize`. Each pass rounds, so their order shows: Pillow 13 goes down first if that saves much work. */
+export function resize(raster: Raster, width: number, height: number, filter = BILINEAR): Raster {
+  const acrossThenDown = (from: Raster, toWidth: number) =>
+    resizeRowsAndTranspose(resizeRowsAndTranspose(from, toWidth, filter), height, filter);
+  const downFirst = raster.height - height > Math.max(0, 2 * (raster.width - width));
+  return acrossThenDown(downFirst ? acrossThenDown(raster, raster.width) : raster, width);
+}
 
 function resizeRowsAndTranspose({ width, height, bytes }: Raster, to: number, filter: Filter): Raster {
   const result = blank(height, to);

@@ -1,16 +1,12 @@
 import { useEffect } from "preact/hooks";
-import { dateAndTime, t } from "../../../language/translate";
+import { t } from "../../../language/translate";
 import { Title } from "../../../ui/widgets";
 import { isGone, receipts } from "../../donations/receipts";
 import { settleDonations } from "../../donations/settle";
-import { Picture } from "../../parts/Photos";
-import { ReceiptCard, ReceiptChip, receiptsOf } from "../../parts/Receipts";
-import { UrgencyChip } from "../../parts/Urgency";
+import { ReceiptCard } from "../../parts/Receipts";
 import { link } from "../../routes";
-import { standingAdvice } from "../../state/advice";
 import { allCases, photoIds } from "../../state/cases";
-import { rules } from "../../state/published";
-import { headline } from "../../wording";
+import { Entry } from "./Entry";
 
 export function History() {
   const cases = allCases();
@@ -25,24 +21,9 @@ export function History() {
           ? t("Saved on this device only. Open a bite to add a photo, and see if it grows.")
           : t("No checks yet.")}
       </p>
-      {cases.map((saved) => {
-        const last = saved.checks.at(-1)!;
-        return (
-          <a key={saved.id} class="card entry" href={link("case", saved.id)}>
-            <Picture check={saved.checks.findLast(({ photo }) => photo) ?? last} />
-            <span>
-              <span class="small">{dateAndTime(last.time)}</span>
-              {rules.value && <strong>{headline(last, rules.value)}</strong>}
-              {rules.value && <UrgencyChip advice={standingAdvice(saved, rules.value)} />}
-              <span>
-                {receiptsOf(photoIds(saved)).map((receipt) => (
-                  <ReceiptChip key={receipt.id} receipt={receipt} />
-                ))}
-              </span>
-            </span>
-          </a>
-        );
-      })}
+      {cases.map((saved) => (
+        <Entry key={saved.id} saved={saved} href={link("case", saved.id)} />
+      ))}
       {withoutCase.length > 0 && <h2>{t("Photos from deleted checks")}</h2>}
       {withoutCase.map((receipt) => (
         <ReceiptCard key={receipt.id} receipt={receipt} />

@@ -11,6 +11,7 @@ import { answered, answerText, headline, photoSummary } from "../../wording";
 
 // What fits on one page: the first check, and the latest of the rest.
 const MOST_SHOWN = 6;
+const MOST_REASONS = 3;
 const firstAndLatest = <Item,>(items: Item[]) => [...items.slice(0, 1), ...items.slice(1).slice(1 - MOST_SHOWN)];
 
 async function share(text: string, checks: Check[]): Promise<void> {
@@ -50,12 +51,12 @@ export function Summary({ saved, rules }: { saved: Case; rules: Rulebook }) {
           <h2>
             {dateAndTime(last.time)}: {urgencyTitle(advice.urgency)}
           </h2>
-          <p>{advice.reasons.join(" ")}</p>
+          <p>{advice.reasons.slice(0, MOST_REASONS).join(" ")}</p>
           {!isSettled(advice) && <p>{t("Some questions were not answered.")}</p>}
         </section>
         {summary && <p>{t("From the photo: {summary}", { summary })}</p>}
         {told.length > 0 && <h2>{t("Reported")}</h2>}
-        <ul>
+        <ul class="reported">
           {told.map((question) => (
             <li key={question.id}>
               {question.text} <strong>{answerText(question, last.answers[question.id])}</strong>

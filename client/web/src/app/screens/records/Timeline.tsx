@@ -1,4 +1,4 @@
-import { dateAndTime, t } from "../../../language/translate";
+import { t } from "../../../language/translate";
 import type { Rulebook } from "../../../triage";
 import { offerFile } from "../../../ui/files";
 import { Title } from "../../../ui/widgets";
@@ -6,15 +6,15 @@ import { calendarFile } from "../../calendar";
 import { deleteAndWithdraw } from "../../donations/deleting";
 import { isGone } from "../../donations/receipts";
 import { moveOn } from "../../flow";
-import { DatedPictures, PhotoButtons, Picture } from "../../parts/Photos";
-import { ReceiptChip, receiptsOf } from "../../parts/Receipts";
-import { UrgencyBanner, UrgencyChip } from "../../parts/Urgency";
-import { absolute, checkLink, go, link } from "../../routes";
+import { DatedPictures, PhotoButtons } from "../../parts/Photos";
+import { receiptsOf } from "../../parts/Receipts";
+import { UrgencyBanner } from "../../parts/Urgency";
+import { absolute, checkLink, go, link, route } from "../../routes";
 import { standingAdvice } from "../../state/advice";
 import type { Case } from "../../state/case";
 import { photoIds, startCheck } from "../../state/cases";
 import { askToKeepStorage } from "../../state/storage";
-import { headline } from "../../wording";
+import { Entry } from "./Entry";
 
 const DAY = 24 * 3600 * 1000;
 const REMINDER_DAYS = 3;
@@ -32,12 +32,13 @@ function remind({ id }: Case): void {
   offerFile(new Blob([reminder], { type: "text/calendar" }), "biteai-reminder.ics");
 }
 
-function remove(saved: Case): void {
+async function remove(saved: Case): Promise<void> {
   const onServer = receiptsOf(photoIds(saved)).some((receipt) => !isGone(receipt));
   if (!confirm(onServer ? t("Delete this bite, and withdraw its photos from the server?") : t("Delete this bite?")))
     return;
-  go(link("history"), { replace: true });
-  deleteAndWithdraw(saved).catch(() => undefined);
+  const here = route.value;
+  await deleteAndWithdraw(saved).catch(() => undefined);
+  if (route.value === here) go(link("history"), { replace: true });
 }
 
 export function Timeline({ saved, rules }: { saved: Case; rules: Rulebook }) {
@@ -55,21 +56,9 @@ export function Timeline({ saved, rules }: { saved: Case; rules: Rulebook }) {
       )}
       <PhotoButtons caseId={caseId}>{t("Add today's photo")}</PhotoButtons>
       <ol class="timeline">
-        {saved.checks.map((check, index) => (
+        {saved.checks.map((_, index) => (
           <li key={index}>
-            <a class="card entry" href={checkLink({ caseId, index })}>
-              <Picture check={check} />
-              <span>
-                <span class="small">{dateAndTime(check.time)}</span>
-                <strong>{headline(check, rules)}</strong>
-                <UrgencyChip advice={standingAdvice(saved, rules, index)} />
-                <span>
-                  {receiptsOf([check.photo?.id]).map((receipt) => (
-                    <ReceiptChip key={receipt.id} receipt={receipt} />
-                  ))}
-                </span>
-              </span>
-            </a>
+            <Entry saved={saved} index={index} href={checkLink({ caseId, index })} />
           </li>
         ))}
       </ol>
