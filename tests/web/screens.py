@@ -96,6 +96,9 @@ def review_screens(reviewer, token):
     sign_in(reviewer, token)
     expect(reviewer.page.get_by_alt_text("Donated photo")).to_be_visible()
     yield "queue"
+    reviewer.press("Grid")
+    reviewer.sees("Select all")
+    yield "grid"
     reviewer.press("Statistics")
     reviewer.sees("Predictions by class")
     yield "statistics"

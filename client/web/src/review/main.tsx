@@ -1,41 +1,42 @@
 import { render } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import { api, body, Refused } from "../api/client";
-import type { Settings } from "../api/types";
+import { useState } from "preact/hooks";
+import { api, body } from "../api/client";
 import { Notice, Title } from "../ui/widgets";
-import { Queue } from "./Queue";
-import type { Session } from "./session";
-import { Statistics } from "./Statistics";
+import { clearMessages, fail, problem, settings, token } from "./session";
+import { clashes, forgetDecisions, saving, unsaved } from "./state/decisions";
+import { Queue } from "./views/Queue";
+import { Statistics } from "./views/Statistics";
 
-function ReviewPage() {
-  // Kept for this tab only.
-  const [token, setToken] = useState(sessionStorage.getItem("token") ?? "");
-  const [settings, setSettings] = useState<Settings>();
-  const [tab, setTab] = useState("Queue");
-  const [problem, setProblem] = useState("");
+const TABS = { Queue, Statistics };
 
-  const use = (value: string) => {
-    sessionStorage.setItem("token", value);
-    setToken(value);
-  };
-  const fail = (error: unknown) => {
-    setProblem(
-      error instanceof Refused ? error.message : "The server cannot be reached. Check your connection and try again.",
-    );
-    if (error instanceof Refused && error.status === 401) use("");
-  };
-  useEffect(() => void body(api().GET("/v1/settings")).then(setSettings, fail), []);
+const loadSettings = async () => (settings.value = await body(api().GET("/v1/settings")));
 
+function SignIn() {
   const signIn = (event: SubmitEvent) => {
     event.preventDefault();
     const typed = String(new FormData(event.target as HTMLFormElement).get("token")).trim();
-    setProblem("");
-    api({ token: typed })
-      .GET("/v1/admin/submissions", { params: { query: { limit: 1 } } })
-      .then(() => use(typed), fail);
+    clearMessages();
+    const check = api({ token: typed }).GET("/v1/admin/submissions", { params: { query: { limit: 1 } } });
+    Promise.all([check, loadSettings()]).then(() => (forgetDecisions(), (token.value = typed)), fail);
   };
+  return (
+    <form class="card sign-in" onSubmit={signIn}>
+      <Title>Sign in</Title>
+      <p class="small">
+        An operator makes a token with <code>biteai-server token create NAME</code>.
+      </p>
+      <label>
+        Reviewer token
+        <input name="token" type="password" autocomplete="off" required />
+      </label>
+      <button class="button primary">Sign in</button>
+    </form>
+  );
+}
 
-  const session: Session | undefined = token && settings ? { token, settings, fail } : undefined;
+function ReviewPage() {
+  const [tab, setTab] = useState<keyof typeof TABS>("Queue");
+  const View = TABS[tab];
   return (
     <>
       <header class="bar">
@@ -43,36 +44,29 @@ function ReviewPage() {
           <img src="icon.svg" alt="" width="30" height="30" />
           Review
         </span>
-        {session && (
+        {token.value && (
           <nav>
-            {["Queue", "Statistics"].map((name) => (
-              <button key={name} aria-current={tab === name} onClick={() => (setTab(name), setProblem(""))}>
+            {(["Queue", "Statistics"] as const).map((name) => (
+              <button key={name} aria-current={tab === name} onClick={() => (setTab(name), clearMessages())}>
                 {name}
               </button>
             ))}
-            <button onClick={() => use("")}>Sign out</button>
+            <button disabled={saving.value.length > 0} onClick={() => ((token.value = ""), clearMessages())}>
+              Sign out
+            </button>
           </nav>
         )}
       </header>
       <main>
-        <Notice>{problem}</Notice>
-        {session && (tab === "Queue" ? <Queue session={session} /> : <Statistics session={session} />)}
-        {!token && (
-          <form class="card sign-in" onSubmit={signIn}>
-            <Title>Sign in</Title>
-            <p class="small">
-              An operator makes a token with <code>biteai-server token create NAME</code>.
-            </p>
-            <label>
-              Reviewer token
-              <input name="token" type="password" autocomplete="off" required />
-            </label>
-            <button class="button primary">Sign in</button>
-          </form>
-        )}
+        <Notice>{problem.value}</Notice>
+        {token.value ? settings.value && <View /> : <SignIn />}
       </main>
     </>
   );
 }
 
+if (token.value) loadSettings().catch(fail);
+addEventListener("beforeunload", (event) => {
+  if ([saving, unsaved, clashes].some((decisions) => decisions.value.length)) event.preventDefault();
+});
 render(<ReviewPage />, document.getElementById("app")!);
