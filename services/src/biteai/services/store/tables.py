@@ -70,9 +70,10 @@ predictions = Table(
     Index("predictions_queue", "state", "number"),
     Index("predictions_age", "state", "created_at"),
     Index("predictions_group", "photo_group"),
-    # Partial, so that a prediction whose photo is not kept pays nothing for it.
+    # Partial, so that a prediction whose photo is not kept pays nothing for them.
     Index("predictions_doubt", "state", "certainty", "number", sqlite_where=_KEPT, postgresql_where=_KEPT),
-    # Statistics read these and never the table.
+    Index("predictions_by_consent", "consented", "state", sqlite_where=_KEPT, postgresql_where=_KEPT),
+    # The tallies read these and never the table.
     *(Index(f"predictions_by_{name}", name, "state") for name in ("predicted", "label", "install", "region", "week")),
 )
 

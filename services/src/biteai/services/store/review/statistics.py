@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import get_args
+from typing import Any, get_args
 
 from sqlalchemy import ColumnElement, Connection, case, func, select
 
@@ -13,13 +13,13 @@ from biteai.shared.schemas.review import SKIN_TONES, Coverage, ModelAgreement, R
 
 MAX_INSTALLS = 100
 _STATES = get_args(ReviewState)
+_KEY_NAMES = {None: "unknown", True: "donated", False: "kept_without_consent"}
 _columns = predictions.c
 _APPROVED = _columns.state == "approved"
 
 
 def count(database: Database, labels: Sequence[str], patterns: Sequence[str]) -> Stats:
     """`labels` and `patterns` are those that the served bundle knows."""
-    consent = case((_columns.consented, "donated"), else_="kept_without_consent")
     with database.read() as connection:
         by_week = sorted(_tally(connection, _columns.week), key=lambda tally: tally.key)
         sums = {name: sum(getattr(week, name) for week in by_week) for name in ("predictions", *_STATES)}
@@ -32,7 +32,7 @@ def count(database: Database, labels: Sequence[str], patterns: Sequence[str]) ->
             by_install=_tally(connection, _columns.install, limit=MAX_INSTALLS),
             by_region=_tally(connection, _columns.region),
             by_week=by_week,
-            by_consent=_tally(connection, consent, _columns.state.is_not(None)),
+            by_consent=_tally(connection, _columns.consented, _columns.state.is_not(None)),
             agreement=_agreement(connection),
             coverage=_coverage(connection, known, set(conflicts)),
             conflicts=len(conflicts),
@@ -40,14 +40,14 @@ def count(database: Database, labels: Sequence[str], patterns: Sequence[str]) ->
 
 
 def _tally(
-    connection: Connection, key: ColumnElement[str], *conditions: ColumnElement[bool], limit: int | None = None
+    connection: Connection, key: ColumnElement[Any], *conditions: ColumnElement[bool], limit: int | None = None
 ) -> list[Tally]:
     """Busiest first."""
     counts = [func.count().filter(_columns.state == state).label(state) for state in _STATES]
     key = key.label("key")
     query = select(key, func.count().label("predictions"), *counts).where(*conditions)
     rows = connection.execute(query.group_by(key).order_by(func.count().desc(), key).limit(limit))
-    return [Tally.model_validate({**row, "key": row["key"] or "unknown"}) for row in rows.mappings()]
+    return [Tally.model_validate({**row, "key": _KEY_NAMES.get(row["key"], row["key"])}) for row in rows.mappings()]
 
 
 def _agreement(connection: Connection) -> list[ModelAgreement]:
@@ -78,7 +78,7 @@ def _coverage(connection: Connection, known: dict[str, Sequence[str]], conflicts
     found: dict[tuple[str, str], tuple[set[str], set[str | None]]] = defaultdict(lambda: (set(), set()))
     found.update({(kind, key): (set(), set()) for kind, keys in known.items() for key in keys})
     query = select(_columns.photo_group, _columns.install, *(_columns[kind] for kind in known))
-    for group, install, *values in connection.execute(query.where(_APPROVED, _columns.consented)):
+    for group, install, *values in connection.execute(query.where(_APPROVED, _columns.consented)).all():
         for kind, value in zip(known, values, strict=True):
             if value is not None and group not in conflicts:
                 groups, donors = found[kind, str(value)]

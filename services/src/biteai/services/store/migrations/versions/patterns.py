@@ -19,9 +19,8 @@ def upgrade() -> None:
         op.add_column("predictions", sa.Column(name, kind))
     _rank_kept_photos()
     kept = sa.text("state IS NOT NULL")
-    op.create_index(
-        "predictions_doubt", "predictions", ["state", "certainty", "number"], sqlite_where=kept, postgresql_where=kept
-    )
+    for name, columns in {"doubt": ["state", "certainty", "number"], "by_consent": ["consented", "state"]}.items():
+        op.create_index(f"predictions_{name}", "predictions", columns, sqlite_where=kept, postgresql_where=kept)
 
 
 def _rank_kept_photos() -> None:
