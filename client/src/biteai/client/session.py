@@ -102,7 +102,8 @@ class Session:
 
     def receive_prediction(self, upload: Upload, attempts: list[Attempt]) -> Prediction:
         prediction = upload.receive(attempts)
-        if prediction.store_id not in (None, upload.settings.store_id):
+        new_bundle = all(model.version != prediction.model.version for model in upload.settings.models)
+        if new_bundle or prediction.store_id not in (None, upload.settings.store_id):
             self._fresh_until = 0
         return prediction
 
