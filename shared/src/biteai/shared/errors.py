@@ -85,6 +85,10 @@ class RateLimitedError(UnavailableError):
     status = 429
 
 
+class OutOfResourcesError(UnavailableError):
+    """This machine lacks memory, file handles or a disk that it can write to. `__cause__` says which."""
+
+
 class SetupError(BiteAIError):
     """A bundle, data set, setting or install needs mending before anything can run."""
 

@@ -23,11 +23,10 @@ def normalize_photo(image: Image.Image, size: int = UPLOAD_SIZE) -> Image.Image:
     """A copy of `image`: shrunk, in sRGB, flattened, upright and without metadata."""
     image.load()  # first, because TIFF turns itself upright as it loads
     turn = _upright_turn(image)
-    profile = image.info.get("icc_profile")
     photo = to_eight_bits(image)
     photo = photo.resize(fit_size(photo.size, size), Image.Resampling.BICUBIC, reducing_gap=2.0)
     alpha = photo.getchannel("A") if photo.mode in ("RGBA", "LA") else None
-    photo = to_srgb(photo if alpha is None else photo.convert(photo.mode[:-1]), profile)
+    photo = to_srgb(photo if alpha is None else photo.convert(photo.mode[:-1]), image.info)
     if alpha is not None:
         photo = Image.composite(photo, Image.new("RGB", photo.size, _BACKGROUND), alpha)
     photo = photo if turn is None else photo.transpose(turn)
