@@ -5,6 +5,7 @@ name: biteai-scaled
 
 x-replica: &replica
   environment:
+    BITEAI_PUBLIC_URL: https://${BITEAI_SITE:-localhost}:8443
     BITEAI_PHOTO_STORE_URL: s3://photos
     BITEAI_S3_SECRET_FILE: /secrets/s3
     AWS_ACCESS_KEY_ID: biteai

@@ -19,8 +19,11 @@ FROM python:3.12-slim
 RUN useradd --uid 10001 --create-home biteai && install -d -o biteai -m 700 /data
 COPY --from=build /opt/biteai /opt/biteai
 ENV PATH=/opt/biteai/bin:$PATH BITEAI_DATA_DIR=/data BITEAI_HOST=0.0.0.0
+# A container cannot tell where its port is published.
+ENV BITEAI_PUBLIC_URL=http://localhost:8000
 USER 10001
 EXPOSE 8000
+# With no proxy, whatever HTTP_PROXY says.
 HEALTHCHECK --interval=5s --start-period=30s \
-    CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/readyz', timeout=3)"]
+    CMD ["python", "-c", "import os, urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:%s/readyz' % (os.getenv('BITEAI_PORT') or 8000), timeout=3)"]
 CMD ["biteai-server", "serve"]

@@ -1,11 +1,16 @@
+import json
+import re
 import shutil
 import ssl
+import sys
 
 import httpx
 import pytest
 
+from biteai.services.config import Config
+from biteai.services.serve import banner
 from tests.support.api import bearer
-from tests.support.processes import BIN, Service, eventually, require, succeed
+from tests.support.processes import BIN, ROOT, Service, eventually, free_port, require, run, succeed
 from tests.support.stack import compose_config
 
 pytestmark = pytest.mark.slow
@@ -20,6 +25,22 @@ def test_only_the_front_door_is_published_and_only_on_loopback():
     scaled = compose_config("docker-compose.yml", "docker-compose.scale.yml")["services"]
     assert published(scaled) == {"caddy": "127.0.0.1"}
     assert scaled["api2"]["environment"] == scaled["api"]["environment"] == scaled["store-ready"]["environment"]
+
+
+def test_a_container_prints_the_address_that_is_published():
+    for files, url in [([], "http://localhost:8000"), (["docker-compose.scale.yml"], "https://localhost:8443")]:
+        settings = compose_config("docker-compose.yml", *files)["services"]["api"]["environment"]
+        printed = banner(Config(host="0.0.0.0", public_url=settings["BITEAI_PUBLIC_URL"]))
+        assert printed == f"BiteAI is at {url}  (API docs: {url}/docs)"
+    assert "Scan" in banner(Config(public_url="https://192.168.1.20:8443"))
+
+
+def test_the_image_s_health_check_ignores_a_proxy(service):
+    _, *arguments = json.loads(re.search(r"^ +CMD (.*)", (ROOT / "services/Dockerfile").read_text(), re.MULTILINE)[1])
+    dead = free_port()
+    env = {"http_proxy": f"http://127.0.0.1:{dead}", "no_proxy": "", "NO_PROXY": ""}
+    succeed(sys.executable, *arguments, env=env | {"BITEAI_PORT": str(service.base_url.port)})
+    assert run(sys.executable, *arguments, env=env | {"BITEAI_PORT": str(dead)}).returncode == 1
 
 
 def test_the_bucket_needs_its_secret(stack):

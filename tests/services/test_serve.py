@@ -1,13 +1,18 @@
 """What only a real server shows: workers, signals, its log and its proxy."""
 
+import errno
+import http.client
 import json
 import signal
+import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import httpx
 import pytest
 
+from biteai.services.config import Config
 from tests.support.pictures import saved, skin
 from tests.support.processes import eventually, raw_upload, serving
 
@@ -32,6 +37,35 @@ def test_metrics_add_up_across_workers(tmp_path, bite):
         assert server.metric("biteai_stage_seconds_count", stage="classify") == 30
         assert server.metric("biteai_requests_total", route="/v1/predictions", status="415") == 1
         assert server.metric("biteai_queue_depth") == 0
+
+
+@pytest.mark.slow
+def test_a_stop_closes_the_port_while_workers_finish(tmp_path, bite):
+    def refuses():
+        with socket.socket() as caller:
+            return caller.connect_ex(("127.0.0.1", server.base_url.port)) == errno.ECONNREFUSED
+
+    env = {"BITEAI_UPLOAD_TIMEOUT": "60"}
+    with serving(tmp_path, "--workers", 2, env=env) as server, server.connect() as unfinished:
+        request = raw_upload(bite).replace(b"\r\n\r\n", b"\r\nExpect: 100-continue\r\n\r\n", 1)
+        unfinished.sendall(request[:500])
+        assert b" 100 " in unfinished.recv(100)
+        server.process.terminate()
+        eventually(refuses, 20)
+        unfinished.sendall(request[500:])
+        assert b" 200 " in unfinished.recv(100)
+
+
+@pytest.mark.slow
+def test_an_idle_connection_outlasts_uvicorn_s_five_seconds(service):
+    assert Config().keep_alive > 60
+    with service.connect() as caller:
+        for pause in (0, 5.5):
+            time.sleep(pause)
+            caller.sendall(b"GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n")
+            with http.client.HTTPResponse(caller) as response:
+                response.begin()
+                assert b"ok" in response.read()
 
 
 def test_the_log_has_request_ids_and_nothing_personal(tmp_path, bite):

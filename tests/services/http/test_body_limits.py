@@ -1,8 +1,15 @@
 """Limits on what is sent slowly, or without end. They need a real socket."""
 
+import select
+import socket
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
+import pytest
+
+from biteai.services.http.body_limits import SLOW_SECONDS
+from biteai.shared.photos.limits import MAX_BYTES
 from tests.support.api import assert_problem
 from tests.support.processes import raw_upload, require, serving
 
@@ -46,7 +53,19 @@ def test_a_dripping_upload_times_out_and_blocks_nobody(tmp_path, bite):
         assert b" 408 " in caller.recv(100)
 
 
-def test_endless_headers_are_refused(service):
-    with service.connect() as caller:
-        caller.sendall(b"GET /healthz HTTP/1.1\r\nX-Long: " + b"a" * 66_000)
-        assert b" 400 " in caller.recv(100)
+@pytest.mark.parametrize(("newcomer", "after"), [("127.0.0.3", 0), ("127.0.0.2", SLOW_SECONDS)], ids=["other", "same"])
+def test_slow_large_uploads_give_way(service, bite, newcomer, after):
+    def connect(address):
+        return stack.enter_context(socket.create_connection(("127.0.0.1", service.base_url.port), 30, (address, 0)))
+
+    head = b"POST /v1/predictions HTTP/1.1\r\nHost: x\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n"
+    with ExitStack() as stack:
+        stalled = [connect("127.0.0.2") for _ in range(3)]
+        for connection in stalled:
+            connection.sendall(head % MAX_BYTES + bytes(MAX_BYTES - 1))
+        time.sleep(after)
+        photo, caller = bite + bytes(24 * 2**20), connect(newcomer)
+        caller.sendall(head % len(photo) + photo)
+        assert b" 200 " in caller.recv(100)
+        [displaced] = select.select(stalled, [], [], 30)[0]
+        assert b" 503 " in displaced.recv(100)

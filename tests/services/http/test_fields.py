@@ -64,3 +64,21 @@ def test_a_yes_to_an_emergency_counts_wherever_it_stands(api, objects):
     body = ask_advice(api, *texts).json()
     advice = body.get("advice", body) or {}
     assert (advice.get("urgency") == "emergency") == any(("faint", True) in pairs for pairs in objects)
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        {"json": {"region": "GB"}, "params": {"answers": YES}},
+        {"params": {"answers[faint]": "yes", "region": "GB"}},
+        {"json": {"faint": True, "region": "GB"}},
+        {"json": {"answers": {"faint": True}, "region": "GB", "lables": []}},
+        {"json": {"answers": YES, "region": "GB"}},
+        {"json": {"answers": [{"faint": True}], "region": "GB"}},
+        {"data": {"answers[faint]": "true", "region": "GB"}},
+        {"content": f'{{"answers": {YES}, "region": "GB"}}', "headers": {"Content-Type": "text/plain"}},
+    ],
+    ids=str,
+)
+def test_advice_that_is_asked_for_in_the_wrong_way_is_refused_with_the_emergency(api, sent):
+    assert_refused_with_the_emergency(api.post("/v1/advice", **sent), "")

@@ -23,6 +23,16 @@ def test_large_photos_wait_their_turn_and_hold_up_nobody(start_api, tmp_path, bi
     assert [upload.result().status_code for upload in large] == [200] * 4
 
 
+def test_a_data_folder_that_cannot_be_written_is_not_blamed_on_the_photo(start_api, tmp_path, caplog):
+    api = start_api(tmp_path)
+    # Permissions would not stop root.
+    (tmp_path / "large-decode.lock").mkdir()
+    refused = api.predict(LARGE, answers='{"faint": true}')
+    assert_problem(refused, 503, "unavailable")
+    assert refused.json()["advice"]["urgency"] == "emergency"
+    assert "large-decode.lock" in caplog.text
+
+
 def test_a_large_photo_that_gets_no_turn_is_told_what_to_do(start_api, tmp_path, monkeypatch):
     monkeypatch.setattr("biteai.services.inference.predictor.LONGEST_WAIT", 1)
     api = start_api(tmp_path)

@@ -69,7 +69,7 @@ def test_a_bad_field_is_named(api, bite, fields, words):
     assert_problem(api.predict(bite, **fields), 422, "invalid_field", words)
 
 
-@pytest.mark.parametrize("content_type", ["image/jpeg", "multipart/form-data", "multipart/form-data; boundary=x"])
+@pytest.mark.parametrize("content_type", ["text/plain", "multipart/form-data", "multipart/form-data; boundary=x"])
 def test_a_body_that_is_no_form_says_how_to_send_one(api, bite, content_type):
     response = api.post("/v1/predictions", content=bite, headers={"Content-Type": content_type})
     assert_problem(response, 422, "invalid_field", "curl -F")

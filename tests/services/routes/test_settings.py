@@ -21,6 +21,6 @@ def test_unknown_routes_are_problems_too(api):
 
 def test_the_docs_work_offline_and_every_schema_resolves(api):
     links = re.findall(r'(?:src|href)="([^"]+)"', api.get("/docs").text)
-    assert links and all(link.startswith("/") and api.get(link).is_success for link in links)
+    assert links and all(":" not in link and api.get(link).is_success for link in links)
     document = api.get("/openapi.json")
     assert set(re.findall(r'"\$ref":"[^"]*/([^"/]+)"', document.text)) <= set(document.json()["components"]["schemas"])

@@ -98,6 +98,34 @@ def test_people_get_answers_through_an_outage(stack, store_env, bite, name, port
 
 
 @ONLY_POSTGRES
+def test_a_frozen_database_is_named_and_hangs_nothing(stack, store_env, bite):
+    def send_to_postgres(number):
+        # Each of its processes leads a group of its own.
+        postmaster = stack.processes["postgres"].pid
+        os.kill(postmaster, number)
+        for child in Path(f"/proc/{postmaster}/task/{postmaster}/children").read_text().split():
+            os.kill(int(child), number)
+
+    with serving(store_env["BITEAI_DATA_DIR"], env={"BITEAI_DATABASE_TIMEOUT": "2"}) as server:
+        assert_storing_resumes(server, bite)
+        given = server.predict(bite, contribute=True).json()
+        try:
+            send_to_postgres(signal.SIGSTOP)
+            assert server.withdraw(given["id"], given["delete_token"]).json()["code"] == "database_unavailable"
+            assert server.get("/readyz").json()["store"] == "database_unavailable"
+            send_to_postgres(signal.SIGCONT)
+            eventually(lambda: server.get("/readyz").json()["store"] == "ok")
+            assert server.withdraw(given["id"], given["delete_token"]).status_code == 204
+
+            send_to_postgres(signal.SIGSTOP)
+            assert_answered_but_not_stored(server, bite, "database_unavailable")
+            server.process.terminate()
+            server.process.wait(30)
+        finally:
+            send_to_postgres(signal.SIGCONT)
+
+
+@ONLY_POSTGRES
 def test_the_service_starts_before_its_database(stack, store_env, bite):
     with Relay(stack.hosts["postgres"], 5432) as relay:
         relay.drop()

@@ -8,13 +8,13 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi_offline import FastAPIOffline
 
 from biteai.services.config import Config
 from biteai.services.http.admission import Admission
 from biteai.services.http.body_limits import BodyLimitMiddleware
 from biteai.services.http.openapi import complete_openapi
 from biteai.services.http.problems import install_problem_handlers
+from biteai.services.http.root_path import RootPathMiddleware
 from biteai.services.inference.predictor import Predictor
 from biteai.services.observability.metrics import Metrics
 from biteai.services.observability.request_log import RequestLogMiddleware
@@ -47,12 +47,15 @@ def create_app(config: Config | None = None) -> FastAPI:
         writer.close()
         store.database.close()
 
-    app = FastAPIOffline(
+    app = FastAPI(
         title="BiteAI",
         summary="What probably bit you, how far to trust that, and what to do next. Not a diagnosis.",
         version=version("biteai"),
+        # Relative to /openapi.json, wherever that is.
+        servers=[{"url": "./"}],
+        root_path_in_servers=False,
+        docs_url=None,
         redoc_url=None,
-        swagger_ui_parameters={"validatorUrl": None},
         lifespan=lifespan,
     )
     described = describe_bundle(predictor.pipeline.bundle, config.keep_uploads)
@@ -65,6 +68,8 @@ def create_app(config: Config | None = None) -> FastAPI:
         app.add_middleware(
             CORSMiddleware, config.cors_origins, allow_methods=["*"], allow_headers=["*"], expose_headers=exposed
         )
+    if config.root_path:
+        app.add_middleware(RootPathMiddleware, config.root_path)
     install_problem_handlers(app)
     for resource in (predictions, advice, settings, admin, probes):
         app.include_router(resource.router)

@@ -9,6 +9,7 @@ import limits
 import platformdirs
 from pydantic import (
     BeforeValidator,
+    ByteSize,
     Field,
     FilePath,
     IPvAnyNetwork,
@@ -26,8 +27,15 @@ from biteai.shared.inference.runtimes import Runtime
 from biteai.shared.schemas.settings import KeepUploads
 
 PUBLIC_RATE_LIMIT = "600/minute"
+PUBLIC_DONATION_LIMIT = "500/day"
 _COMMAS = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
 Origin = Annotated[str, Field(pattern=r"^(\*|https?://[^/]+)$"), BeforeValidator(lambda text: text.rstrip("/").lower())]
+
+
+def is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"
 
 
 class Config(BaseSettings):
@@ -39,7 +47,12 @@ class Config(BaseSettings):
     models: Path = SHIPPED_BUNDLE
     runtime: Runtime = "onnx"
 
+    public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+(/\S*)?$")
+    root_path: Annotated[str, Field(pattern=r"^(/[\w.~-]+)*$"), BeforeValidator(lambda text: text.rstrip("/"))] = ""
+    # Longer than a load balancer's usual 60 s, so that it is never the service that closes as a request is sent.
+    keep_alive: PositiveInt = 75
     rate_limit: str | None = None
+    donation_limit: str | None = None
     trusted_proxies: Annotated[list[IPvAnyNetwork], NoDecode, _COMMAS] = []
     api_keys: Annotated[list[SecretStr], NoDecode, _COMMAS] = []
     cors_origins: Annotated[list[Origin], NoDecode, _COMMAS] = []
@@ -53,6 +66,9 @@ class Config(BaseSettings):
     s3_secret_file: FilePath | None = None
     keep_uploads: KeepUploads = "consented"
     store_timeout: PositiveFloat = 3
+    database_timeout: PositiveFloat = 5
+    max_photos: PositiveInt = 100_000
+    disk_reserve: ByteSize = ByteSize(200 * 2**20)
     prediction_days: PositiveFloat = Field(30, le=36500)
     rejected_days: PositiveFloat = Field(7, le=36500)
     photo_days: PositiveFloat | None = Field(None, le=36500)
@@ -67,7 +83,7 @@ class Config(BaseSettings):
                 f"BITEAI_{str(problem['loc'][0]).upper()} is not valid: {problem['msg'].removeprefix('Value error, ')}."
             ) from error
 
-    @field_validator("rate_limit")
+    @field_validator("rate_limit", "donation_limit")
     @classmethod
     def _check_rate_limit(cls, text: str | None) -> str | None:
         if text is None or (text := text.strip().lower()) == "off":
@@ -78,15 +94,16 @@ class Config(BaseSettings):
         raise ValueError(f"write one limit such as {PUBLIC_RATE_LIMIT}, or off")
 
     @property
-    def is_local(self) -> bool:
-        with suppress(ValueError):
-            return ipaddress.ip_address(self.host).is_loopback
-        return self.host == "localhost"
+    def allowance(self) -> limits.RateLimitItem | None:
+        return self._limit(self.rate_limit, PUBLIC_RATE_LIMIT)
 
     @property
-    def allowance(self) -> limits.RateLimitItem | None:
+    def donation_allowance(self) -> limits.RateLimitItem | None:
+        return self._limit(self.donation_limit, PUBLIC_DONATION_LIMIT)
+
+    def _limit(self, chosen: str | None, public: str) -> limits.RateLimitItem | None:
         # Behind a proxy, loopback is public too.
-        text = self.rate_limit or ("off" if self.is_local and not self.trusted_proxies else PUBLIC_RATE_LIMIT)
+        text = chosen or ("off" if is_loopback(self.host) and not self.trusted_proxies else public)
         return None if text == "off" else limits.parse(text)
 
     def private_dir(self) -> Path:

@@ -8,15 +8,17 @@ import socket
 import sys
 import tempfile
 from contextlib import suppress
-from functools import partial
+from typing import Any
+from urllib.parse import urlsplit
 
 import ifaddr
 import segno
 import uvicorn
+from uvicorn.supervisors import Multiprocess
 
 from biteai.services.app import create_app
-from biteai.services.config import Config
-from biteai.services.http.header_limits import HeaderLimitProtocol
+from biteai.services.config import Config, is_loopback
+from biteai.services.http.connections import BoundedProtocol
 from biteai.services.observability.logs import log_config
 from biteai.services.observability.metrics import FOLDER_VARIABLE
 from biteai.shared.errors import SetupError
@@ -30,26 +32,36 @@ def serve(config: Config) -> None:
     app = create_app(config)
     _check_port(config)
     print(banner(config), file=sys.stderr, flush=True)
-    run = partial(
-        uvicorn.run,
-        host=config.host,
-        port=config.port,
-        http=HeaderLimitProtocol,
-        ws="none",
+    settings: dict[str, Any] = {
+        "host": config.host,
+        "port": config.port,
+        "workers": config.workers,
+        "http": BoundedProtocol,
+        "ws": "none",
         # uvicorn's access log would hold callers' addresses beside the ids of their photos.
-        access_log=False,
-        log_config=log_config(config.log_level),
+        "access_log": False,
+        "log_config": log_config(config.log_level),
         # By default it believes X-Forwarded-For from any program on this machine.
-        proxy_headers=bool(config.trusted_proxies),
-        forwarded_allow_ips=list(map(str, config.trusted_proxies)),
-        timeout_graceful_shutdown=STOP_SECONDS,
-    )
+        "proxy_headers": bool(config.trusted_proxies),
+        "forwarded_allow_ips": list(map(str, config.trusted_proxies)),
+        "timeout_keep_alive": config.keep_alive,
+        "timeout_graceful_shutdown": STOP_SECONDS,
+    }
     if config.workers == 1:
-        return run(app, workers=1)
+        return uvicorn.run(app, **settings)
     del app
     with tempfile.TemporaryDirectory(prefix="biteai-metrics-") as folder:
         os.environ[FOLDER_VARIABLE] = folder
-        return run("biteai.services.app:create_app", factory=True, workers=config.workers)
+        several = uvicorn.Config("biteai.services.app:create_app", factory=True, **settings)
+        return _Workers(several, sockets=[several.bind_socket()]).run()
+
+
+class _Workers(Multiprocess):
+    def terminate_all(self) -> None:
+        # While this process holds the port, the system accepts connections that no worker will ever answer.
+        for listener in self.sockets:
+            listener.close()
+        super().terminate_all()
 
 
 def _check_port(config: Config) -> None:
@@ -66,9 +78,9 @@ def banner(config: Config) -> str:
     host = config.host
     with suppress(ValueError):
         host = _lan_address() if ipaddress.ip_address(host).is_unspecified else host
-    url = f"http://{f'[{host}]' if ':' in host else host}:{config.port}"
-    lines = [f"BiteAI is at {url}  (API docs: {url}/docs)"]
-    if not config.is_local:
+    url = config.public_url or f"http://{f'[{host}]' if ':' in host else host}:{config.port}{config.root_path}"
+    lines = [f"BiteAI is at {url}  (API docs: {url.rstrip('/')}/docs)"]
+    if not is_loopback(urlsplit(url).hostname or ""):
         lines += ["Scan this with a phone on the same network:", _qr_code(url)]
     return "\n".join(lines)
 

@@ -1,86 +1,131 @@
-"""Reads the multipart form of a prediction, in memory."""
+"""Reads a prediction's photo and options: from a form, or as the whole body, and from the query."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from fastapi import Request
 from pydantic import ValidationError
-from starlette.formparsers import MultiPartException, MultiPartParser
 
-from biteai.services.http.repeats import conflict, json_pairs, merged
+from biteai.services.http.fields import answer_key, conflict, json_pairs, merged, salvaged_advice, unquoted
+from biteai.services.http.forms import Form, Part
+from biteai.shared.advice.answers import read_answers
 from biteai.shared.advice.languages import choose_language
-from biteai.shared.advice.rules import advice_on_error, advise
-from biteai.shared.errors import InvalidFieldError, describe
-from biteai.shared.photos.limits import MAX_BYTES
+from biteai.shared.errors import BiteAIError, InvalidFieldError, describe
+from biteai.shared.photos.formats import starts_like_a_photo
 from biteai.shared.schemas.predictions import PredictionOptions
 
-_HOW = "Send multipart/form-data with the photo as `file`, as in: curl -F file=@photo.jpg"
+_HOW = (
+    "Send multipart/form-data with the photo as `file`, as in: curl -F file=@photo.jpg. "
+    "Or send the photo as the whole body, with a Content-Type such as image/jpeg."
+)
 _MAX_FIELD_BYTES = 16 * 2**10
 
 
-class _InMemoryParser(MultiPartParser):
-    # By default, an upload over 1 MB is spooled to a temporary file, consent or not.
-    spool_max_size = MAX_BYTES + 1
+class Upload:
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._fields: list[tuple[str, str]] = []
+        self._photos: list[bytes] = []
+        self._complaints: list[str] = []
+        if request.scope["query_string"]:
+            for name, text in request.query_params.multi_items():
+                self._add_field(name, text)
 
-
-async def read_upload(request: Request) -> tuple[bytes, PredictionOptions]:
-    fields, photos = await _read_form(request)
-    named = dict(fields)
-    language = named["language"] = choose_language(named.get("language"), request.headers.get("accept-language"))
-    objects = [json_pairs(text) for name, text in fields if name == "answers"]
-    answers = merged(objects)
-    if answers:
-        advise(answers, named.get("region"), language=language)
-    elif not all(isinstance(value, tuple) for value in objects):
-        # With no advice, which would be that for no answers at all.
-        raise InvalidFieldError('answers: send a JSON object, such as {"fever": true}.')
-
-    with advice_on_error(answers, named.get("region"), language):
-        if complaint := conflict(fields, answers):
-            raise InvalidFieldError(complaint)
-        if len(photos) != 1:
-            raise InvalidFieldError(f"file: {'send one photo a request' if photos else 'there is no photo'}. {_HOW}")
+    @contextmanager
+    def advising(self) -> Iterator[None]:
+        """Gives an error the advice for whatever answers had arrived by then."""
         try:
-            return photos[0], PredictionOptions.model_validate({**named, "answers": dict(answers)})
+            yield
+        except BiteAIError as error:
+            error.advice = salvaged_advice(self._fields, self._request.headers.get("accept-language"))
+            raise
+
+    async def read(self) -> tuple[bytes, PredictionOptions]:
+        content_type = self._request.headers.get("content-type", "")
+        if content_type.lower().startswith("multipart/form-data"):
+            await self._read_form(content_type)
+        elif content_type.lower().startswith(("image/", "application/octet-stream")):
+            self._photos.append(b"".join([chunk async for chunk in self._request.stream()]))
+        if self._complaints:
+            raise InvalidFieldError(self._complaints[0])
+        options = self._options()
+        if len(self._photos) != 1:
+            raise InvalidFieldError(
+                f"file: {'send one photo a request' if self._photos else 'there is no photo'}. {_HOW}"
+            )
+        return self._photos.pop(), options
+
+    async def _read_form(self, content_type: str) -> None:
+        form = Form()
+        try:
+            await form.read(content_type, self._request.stream())
+        finally:
+            if form.flaw:
+                self._complaints.append(f"The form cannot be read: {form.flaw}. {_HOW}")
+            for part in form.parts:
+                self._add_part(part)
+
+    def _add_part(self, part: Part) -> None:
+        name, content = part.name or "", b"".join(part.chunks)
+        if name == "file":
+            # Not so `-F file=photo.jpg`, which sends the name alone.
+            if part.has_filename or starts_like_a_photo(content):
+                self._photos.append(content)
+        elif starts_like_a_photo(content) and not content.isascii():
+            self._complaints.append(f"{name}: a photo cannot have this name. {_HOW}")
+        elif len(content) > _MAX_FIELD_BYTES:
+            self._complaints.append(f"{name}: it is longer than {_MAX_FIELD_BYTES // 2**10} KB. {_HOW}")
+        else:
+            self._add_field(name, _text(content))
+
+    def _add_field(self, name: str, text: str) -> None:
+        # HTML forms send the fields that were left blank.
+        if text := unquoted(text):
+            self._fields.append((name, text))
+
+    def _options(self) -> PredictionOptions:
+        named = {name: text for name, text in self._fields if not answer_key(name)}
+        named["language"] = choose_language(named.get("language"), self._request.headers.get("accept-language"))
+        objects = [json_pairs(text) for name, text in self._fields if name == "answers"]
+        if not all(isinstance(value, tuple) for value in objects):
+            raise InvalidFieldError('answers: send a JSON object, such as {"fever": true}.')
+        answers = merged(objects) + tuple((key, text) for name, text in self._fields if (key := answer_key(name)))
+        if answers and (complaints := read_answers(answers)[1]):
+            raise InvalidFieldError(f"answers: {' '.join(complaints)}")
+        if complaint := conflict(self._fields, answers):
+            raise InvalidFieldError(complaint)
+        try:
+            return PredictionOptions.model_validate({**named, "answers": dict(answers)})
         except ValidationError as error:
             raise InvalidFieldError(describe(error)) from error
 
 
-async def _read_form(request: Request) -> tuple[list[tuple[str, str]], list[bytes]]:
-    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        raise InvalidFieldError(f"file: there is no photo. {_HOW}")
-    parser = _InMemoryParser(
-        request.headers, request.stream(), max_files=4, max_fields=20, max_part_size=_MAX_FIELD_BYTES
-    )
+def _text(content: bytes) -> str:
     try:
-        form = await parser.parse()
-    except MultiPartException as error:
-        raise InvalidFieldError(f"The form cannot be read: {error.message} {_HOW}") from error
-    fields = []
-    photos = []
-    for name, value in form.multi_items():
-        if name == "file":
-            photos += [] if isinstance(value, str) else [await value.read()]
-            continue
-        text = value if isinstance(value, str) else (await value.read(_MAX_FIELD_BYTES)).decode("utf-8-sig", "replace")
-        # HTML forms send the fields that were left blank.
-        if text:
-            fields.append((name, text))
-    await form.close()
-    return fields, photos
+        return content.decode().removeprefix("\ufeff")
+    except UnicodeDecodeError:  # Apache HttpClient's default
+        return content.decode("latin-1")
 
 
 def upload_schema() -> dict[str, Any]:
-    """For OpenAPI, which cannot see a form that the route reads itself."""
-    properties = {"file": {"type": "string", "format": "binary", "description": "The photo, at most 64 MB."}}
+    """For OpenAPI, which cannot see a body that the route reads itself."""
+    photo = {"type": "string", "format": "binary", "description": "The photo, at most 64 MB."}
+    properties = {"file": photo}
     for name, field in PredictionOptions.model_json_schema()["properties"].items():
         plain = {**field.pop("anyOf", [{}])[0], **field}
-        properties[name] = plain if plain["default"] is not None else {**plain, "default": ""}
+        del plain["title"]
+        if plain["default"] is None:
+            # Swagger UI would otherwise fill the field with the word "string".
+            plain |= {} if "enum" in plain else {"example": ""}
+            del plain["default"]
+        properties[name] = plain
     properties["answers"] = {
         "type": "string",
-        "default": "",
+        "example": "",
         "description": 'A JSON object from question ids to answers, such as `{"fever": false}`.',
     }
-    schema = {"type": "object", "required": ["file"], "properties": properties}
+    schema = {"title": "PredictionForm", "type": "object", "required": ["file"], "properties": properties}
     body = {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
     # An API key is needed only where the operator has set some.
     return {"requestBody": body, "security": [{}, {"HTTPBearer": []}]}

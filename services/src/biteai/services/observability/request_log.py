@@ -6,7 +6,7 @@ import time
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from biteai.services.http.problems import problem
+from biteai.services.http.problems import explain, problem_of
 from biteai.services.observability.logs import request_id
 from biteai.services.observability.metrics import Metrics
 
@@ -35,11 +35,10 @@ class RequestLogMiddleware:
 
         try:
             await self._app(scope, receive, stamped)
-        except Exception:
-            _log.exception("The request failed")
+        except Exception as error:
+            response = problem_of(explain(error))
             if not status:
-                detail = f"The service failed. Try again; the cause is in its log, under {own_id}."
-                await problem(500, "internal", detail)(scope, receive, stamped)
+                await response(scope, receive, stamped)
         seconds, route = time.perf_counter() - start, _route(scope)
         self._metrics.requests.labels(route, status).inc()
         self._metrics.latency.labels(route).observe(seconds)

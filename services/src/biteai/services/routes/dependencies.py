@@ -46,7 +46,7 @@ State = Annotated[AppState, Depends(_state)]
 Token = Annotated[str, Depends(_token)]
 
 
-class _RateLimitedRoute(APIRoute):
+class RateLimitedRoute(APIRoute):
     """Not a dependency, since FastAPI reads a JSON body before it runs those."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
@@ -62,4 +62,4 @@ class _RateLimitedRoute(APIRoute):
 
 def rate_limited_router(*statuses: int, **options: Any) -> APIRouter:
     """`statuses` are the errors that all of its routes can give, besides 422 and 429."""
-    return APIRouter(route_class=_RateLimitedRoute, responses=documented(*statuses, 422, 429), **options)
+    return APIRouter(responses=documented(*statuses, 422, 429), **{"route_class": RateLimitedRoute, **options})

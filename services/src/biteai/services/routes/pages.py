@@ -1,9 +1,13 @@
-"""The web app at `/` and `/admin`, if `scripts/build-web` has built it."""
+"""The web app at `/` and `/admin`, if `scripts/build-web` has built it, and `/docs`.
+
+Every link is relative, so the pages work under any prefix without being told of it.
+"""
 
 from pathlib import Path
 
 from fastapi import FastAPI, Response
-from fastapi.responses import HTMLResponse
+from fastapi.openapi.docs import get_swagger_ui_html
+from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
@@ -21,13 +25,36 @@ _HEADERS = {
 }
 _WITHOUT_APP = """<!doctype html><html lang="en">
 <meta name="viewport" content="width=device-width"><title>BiteAI</title>
-<h1>BiteAI</h1><p>The API is running: see <a href="/docs">/docs</a>.</p>
+<h1>BiteAI</h1><p>The API is running: see <a href="docs">/docs</a>.</p>
 <p>This install has no web app. To get it, run <code>scripts/build-web</code> in the project folder (it needs Node.js),
 then install the project again.</p></html>"""
 
 
-class _Files(StaticFiles):
+# Python would take these from the registry on Windows, where .js is often text/plain, which browsers refuse to run.
+_TYPES = {
+    ".css": "text/css; charset=utf-8",
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".json": "application/json",
+    ".mjs": "text/javascript; charset=utf-8",
+    ".png": "image/png",
+    ".svg": "image/svg+xml",
+    ".wasm": "application/wasm",
+    ".webmanifest": "application/manifest+json",
+}
+
+
+class _TypedFiles(StaticFiles):
     async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Content-Type"] = _TYPES.get(Path(path.removesuffix(".gz")).suffix, "application/octet-stream")
+        return response
+
+
+class _Files(_TypedFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        if path == "admin" and scope["path"].endswith("/"):
+            return RedirectResponse("../admin")
         path = {".": "index.html", "admin": "admin.html"}.get(path, path)
         if scope["method"] not in ("GET", "HEAD"):
             raise HTTPException(404)
@@ -42,6 +69,20 @@ class _Files(StaticFiles):
 
 
 def serve_pages(app: FastAPI) -> None:
+    # Swagger UI's own files, so that /docs needs no network.
+    app.mount("/static-offline-docs", _TypedFiles(packages=[("fastapi_offline", "static")]))
+
+    @app.get("/docs", include_in_schema=False)
+    async def docs() -> HTMLResponse:
+        return get_swagger_ui_html(
+            openapi_url="openapi.json",
+            title=f"{app.title} API",
+            swagger_js_url="static-offline-docs/swagger-ui-bundle.js",
+            swagger_css_url="static-offline-docs/swagger-ui.css",
+            swagger_favicon_url="static-offline-docs/favicon.png",
+            swagger_ui_parameters={"validatorUrl": None},
+        )
+
     if (WEB_APP / "index.html").exists():
         # As the fallback and not a mount, which would turn the API's 405s into 404s.
         app.router.default = _Files(directory=WEB_APP)

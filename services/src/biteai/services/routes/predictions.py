@@ -1,9 +1,10 @@
+from functools import partial
 from typing import Annotated
 
 from fastapi import Header, Path, Request, Response
 
-from biteai.services.http.problems import documented, problem_of
-from biteai.services.http.uploads import read_upload, upload_schema
+from biteai.services.http.problems import documented, explaining, problem_of
+from biteai.services.http.uploads import Upload, upload_schema
 from biteai.services.routes.dependencies import State, Token, rate_limited_router
 from biteai.services.store import erasure
 from biteai.services.store.records import Receipt, Record
@@ -26,13 +27,18 @@ IdempotencyKey = Annotated[
 async def predict(
     request: Request, state: State, x_install_id: InstallId = None, idempotency_key: IdempotencyKey = None
 ) -> Prediction:
-    """Classifies one photo. A photo that is not skin, or too poor to read, is still a 200: see `status`."""
+    """Classifies one photo. A photo that is not skin, or too poor to read, is still a 200: see `status`.
+
+    The photo may also be the whole body, with a `Content-Type` of `image/*` and the other fields in the query.
+    """
     state.admission.check_api_key(request)
-    state.predictor.check_room()
-    with state.metrics.stages.labels("upload").time():
-        data, options = await read_upload(request)
+    upload = Upload(request)
+    with upload.advising(), explaining():
+        state.predictor.check_room()
+        with state.metrics.stages.labels("upload").time():
+            data, options = await upload.read()
     reason = _why_not_keep(state.config.keep_uploads, options)
-    with advice_on_error(options.answers, options.region, options.language):
+    with advice_on_error(options.answers, options.region, options.language), explaining():
         prediction, photo = await state.predictor.predict(data, options, reason is None, request.receive)
         top_class = "".join(prediction.shortlist[:1])
         state.metrics.predictions.labels(prediction.model.name, prediction.status, top_class).inc()
@@ -41,7 +47,8 @@ async def predict(
         record = Record(prediction, options, receipt, x_install_id)
         with state.metrics.stages.labels("store").time():
             if reason is None:
-                reason = await state.writer.save_photo(record, photo)
+                take_donation = partial(state.admission.take_donation, request)
+                reason, prediction.quota = await state.writer.save_photo(record, photo, take_donation)
             else:
                 await state.writer.save_row(record, state.predictor.has_backlog)
     prediction.id, prediction.delete_token = receipt.id, receipt.delete_token

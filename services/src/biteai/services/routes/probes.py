@@ -15,7 +15,7 @@ async def alive() -> dict[str, str]:
 @router.get("/readyz")
 async def ready(state: State) -> dict[str, str]:
     """Ready as soon as the models are loaded. A store that is down is reported, but people still get answers."""
-    return {"status": "ok", "store": state.writer.last_failure or "ok"}
+    return {"status": "ok", "store": await state.writer.health() or "ok"}
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

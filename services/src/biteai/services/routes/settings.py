@@ -14,8 +14,14 @@ router = rate_limited_router(tags=["Settings"])
 @router.get("/v1/settings", response_model=Settings, responses={304: {"description": "Unchanged"}})
 async def settings(state: State, request: Request, language: WantedLanguage) -> Response:
     """Classes, models, upload sizes and questions. Revalidate it with its ETag."""
-    translated = translate_settings(state.settings, language)
-    return revalidated(request, translated.model_copy(update={"store_id": state.store.database.store_id}), language)
+    described = translate_settings(state.settings, language)
+    described = described.model_copy(update={"store_id": state.store.database.store_id})
+    if request.scope.get("root_path"):
+        # Relative, and not with the prefix: released clients append it to an address that has the prefix already.
+        described = described.model_copy(deep=True)
+        for file in (file for model in described.models for file in model.files):
+            file.url = file.url.lstrip("/")
+    return revalidated(request, described, language)
 
 
 @router.get("/v1/models/{version}/{name}", response_class=FileResponse, responses=documented(404))

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from typing import Any
 
 from alembic import command
 from alembic.config import Config as AlembicConfig
@@ -19,6 +20,7 @@ from biteai.shared.commands import needs_extra
 from biteai.shared.errors import SetupError, UnavailableError
 
 _MIGRATION_LOCK = 0x62697465
+_MIGRATION_SECONDS = 3600
 # Alembic keeps its context in module globals.
 _MIGRATING = threading.Lock()
 # sqlite3 raises OperationalError for a misspelt column too, so its failures are told apart by their codes.
@@ -45,7 +47,7 @@ class Database:
         self.location = str(url.database) if self.is_sqlite else f"{url.host}/{url.database}"
         if create and config.database_url is None:
             config.private_dir()
-        self._engine = _sqlite_engine(url) if self.is_sqlite else _postgres_engine(url)
+        self._engine = _sqlite_engine(url) if self.is_sqlite else _postgres_engine(url, config.database_timeout)
         # SQLite makes a second writer poll; within one process, a lock hands over at once.
         self._writer: AbstractContextManager[object] = threading.Lock() if self.is_sqlite else nullcontext()
         # As last read, and None until the database has been reached and migrated.
@@ -78,6 +80,9 @@ class Database:
             return
         with _MIGRATING, self._transaction() as connection:
             if not self.is_sqlite:
+                # A migration may be long. The connection is closed afterwards, so that nothing else is as patient.
+                connection.connection.driver_connection.patience = _MIGRATION_SECONDS  # type: ignore[union-attr]
+                connection.detach()
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
             alembic = AlembicConfig(attributes={"connection": connection})
             alembic.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
@@ -92,6 +97,14 @@ class Database:
             store_id = connection.scalar(select(store_identity.c.id))
         # Only after the commit, since other threads take it to mean that the tables are there.
         self.store_id = store_id
+
+    def answers(self) -> bool:
+        try:
+            # The pool pings a connection as it hands it out.
+            with self._connect():
+                return True
+        except DatabaseUnavailableError:
+            return False
 
     def forget_erased(self) -> None:
         """SQLite's log holds old pages until it is emptied."""
@@ -177,7 +190,25 @@ def _sqlite_engine(url: URL) -> Engine:
     return engine
 
 
-def _postgres_engine(url: URL) -> Engine:
+def _postgres_engine(url: URL, seconds: float) -> Engine:
     with needs_extra("postgres"):
-        timeouts = {"connect_timeout": 3, "tcp_user_timeout": 10_000}
-        return create_engine(url, hide_parameters=True, pool_pre_ping=True, pool_timeout=5, connect_args=timeouts)
+        import psycopg
+
+    class ImpatientConnection(psycopg.Connection[Any]):
+        """A frozen server still acknowledges packets, and enforces no timeout itself."""
+
+        patience = seconds
+
+        def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
+            try:
+                return super().wait(gen, interval, timeout or self.patience)
+            except psycopg.OperationalError:
+                # In the middle of a statement, it is of no further use.
+                if self.pgconn.transaction_status == psycopg.pq.TransactionStatus.ACTIVE:
+                    self.pgconn.finish()
+                raise
+
+    timeouts = {"connect_timeout": 3, "tcp_user_timeout": 10_000}
+    engine = create_engine(url, hide_parameters=True, pool_pre_ping=True, pool_timeout=5, connect_args=timeouts)
+    event.listen(engine, "do_connect", lambda _, __, args, options: ImpatientConnection.connect(*args, **options))
+    return engine

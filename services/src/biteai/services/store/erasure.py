@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, RowMapping, exists, select
 
-from biteai.services.store.database import insert_for, lock_ids
+from biteai.services.store.database import DatabaseUnavailableError, insert_for, lock_ids
 from biteai.services.store.photo_store import PhotoStoreUnavailableError
 from biteai.services.store.store import Store
 from biteai.services.store.tables import loose_photos, predictions, tombstones
@@ -16,11 +16,22 @@ from biteai.shared.schemas.predictions import DonationState, DonationStatus
 from biteai.shared.withdrawal import prediction_id_of, sha256_hex
 
 TOMBSTONE_LIFETIME = timedelta(days=30)
+# Anyone can leave one, so past this the oldest go early. They take about 70 MB.
+MAX_TOMBSTONES = 500_000
 _SWEEP_BATCH = 500
 
 
 def withdraw(store: Store, prediction_id: str, delete_token: str) -> DonationStatus:
     """`not_stored` if there was nothing to erase. What is left `erasing`, a repeat or the sweep finishes."""
+    try:
+        return _withdraw(store, prediction_id, delete_token)
+    except DatabaseUnavailableError as error:
+        if not store.room.free_ballast(error):
+            raise
+        return _withdraw(store, prediction_id, delete_token)
+
+
+def _withdraw(store: Store, prediction_id: str, delete_token: str) -> DonationStatus:
     own_id = _well_formed(prediction_id)
     with store.database.write() as connection:
         lock_ids(connection, [own_id])
@@ -69,12 +80,16 @@ def sweep(store: Store, now: datetime | None = None) -> None:
         while count == _SWEEP_BATCH:
             with store.database.write() as connection:
                 count = _delete_rows(connection, condition, skip_locked=True)
+    with store.database.read() as connection:
+        newest_first = select(tombstones.c.expires_at).order_by(tombstones.c.expires_at.desc())
+        surplus = connection.scalar(newest_first.offset(MAX_TOMBSTONES).limit(1))
     with store.database.write() as connection:
-        connection.execute(tombstones.delete().where(tombstones.c.expires_at < now))
+        connection.execute(tombstones.delete().where(tombstones.c.expires_at <= max(now, surplus or now)))
         store.database.read_store_id(connection)
     while keys := _due_photos(store, max(now, datetime.now(UTC))):
         discard_photos(store, keys)
     store.database.forget_erased()
+    store.room.keep_ballast()
 
 
 def discard_photos(store: Store, keys: Sequence[str]) -> None:

@@ -22,16 +22,16 @@ class PhotoStoreUnavailableError(UnavailableError):
 class PhotoStore:
     def __init__(self, config: Config, create: bool = True) -> None:
         url = config.photo_store_url or str((config.private_dir() if create else config.data_dir) / "photos")
-        self._folder: Path | None = None
+        self.folder: Path | None = None
         self._objects: LocalStore | S3Store
         try:
             if url.startswith("s3://"):
                 self._objects = _open_bucket(url, config)
             elif "://" not in url or url.startswith("file://"):
-                self._folder = Path(url2pathname(urlsplit(url).path) if "://" in url else url).expanduser().absolute()
+                self.folder = Path(url2pathname(urlsplit(url).path) if "://" in url else url).expanduser().absolute()
                 if create:
-                    self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                self._objects = LocalStore(self._folder)
+                    self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self._objects = LocalStore(self.folder)
             else:
                 raise SetupError("BITEAI_PHOTO_STORE_URL must be a folder, or look like s3://bucket/prefix.")
         except (BaseError, OSError, ValueError) as error:
@@ -42,7 +42,7 @@ class PhotoStore:
         with _reachable():
             self._objects.put(key, content)
             # obstore does not fsync a folder.
-            for path in (self._folder / key, self._folder) if self._folder else ():
+            for path in (self.folder / key, self.folder) if self.folder else ():
                 _fsync(path)
 
     def get(self, key: str) -> bytes:
@@ -56,9 +56,9 @@ class PhotoStore:
         with _reachable():
             with suppress(FileNotFoundError):
                 self._objects.delete(key)
-            if self._folder:
+            if self.folder:
                 # What obstore leaves when a write is cut short.
-                (self._folder / f"{key}#1").unlink(missing_ok=True)
+                (self.folder / f"{key}#1").unlink(missing_ok=True)
 
 
 def _open_bucket(url: str, config: Config) -> S3Store:

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
@@ -13,6 +13,7 @@ from biteai.services.store import near_duplicates
 from biteai.services.store.database import DatabaseUnavailableError, insert_for, lock_ids
 from biteai.services.store.erasure import discard_photos
 from biteai.services.store.records import Record
+from biteai.services.store.room import QuotaError
 from biteai.services.store.store import Store
 from biteai.services.store.tables import loose_photos, predictions, tombstones
 from biteai.shared.errors import InvalidFieldError
@@ -23,14 +24,18 @@ WRITE_GRACE = timedelta(minutes=10)
 
 
 def save_rows(store: Store, records: Sequence[Record]) -> None:
+    store.room.check_for_rows()
     with store.database.write() as connection:
         _insert_rows(connection, records)
 
 
-def save_photo(store: Store, record: Record, photo: Image.Image, deadline: float) -> bool:
+def save_photo(
+    store: Store, record: Record, photo: Image.Image, deadline: float, take_donation: Callable[[], bool]
+) -> bool:
     """False if it was withdrawn, or is meant for another store.
 
     Past `deadline` the caller has been told that the photo is not kept, so it is not.
+    Raises `QuotaError` if there is no room, or if `take_donation` says that its sender has sent enough.
     """
     key, hashes = f"{record.receipt.id}-{secrets.token_hex(4)}.jpg", perceptual_hashes(photo)
     find_row = select(predictions.c.state).where(predictions.c.id == record.receipt.id)
@@ -41,6 +46,11 @@ def save_photo(store: Store, record: Record, photo: Image.Image, deadline: float
             return _confirm_retry(connection, record, hashes)
         if row is None or record.options.store_id not in (None, store_id):
             return False
+        # Only now, so that a retry of a kept photo is still told that it is stored.
+        store.room.check_for_photo(connection)
+        if not take_donation():
+            raise QuotaError("donation_limit")
+        store.room.count_photo()
         connection.execute(loose_photos.insert(), {"key": key, "erase_after": datetime.now(UTC) + WRITE_GRACE})
 
     store.photos.put(key, encode_jpeg(photo))

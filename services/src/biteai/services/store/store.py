@@ -9,6 +9,7 @@ import time
 from biteai.services.config import Config
 from biteai.services.store.database import Database
 from biteai.services.store.photo_store import PhotoStore
+from biteai.services.store.room import Room
 from biteai.shared.errors import SetupError, UnavailableError
 
 
@@ -18,6 +19,7 @@ class Store:
         self.config = config
         self.database = Database(config, create)
         self.photos = PhotoStore(config, create)
+        self.room = Room(config, self.database, self.photos)
 
     def check(self, patience: float) -> None:
         """Waits for several real writes in a row: SeaweedFS says that it is healthy well before it can take them."""

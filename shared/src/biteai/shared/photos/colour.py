@@ -89,7 +89,8 @@ def _light_of_levels(transfer: int) -> Floats:
     level = np.arange(256) / 255
     if transfer == _PQ:
         root = level ** (32 / 2523)
-        return ((root - 107 / 128).clip(0) / (2413 / 128 - 2392 / 128 * root)) ** (8192 / 1305) * 10_000 / _PAPER_NITS
+        share: Floats = ((root - 107 / 128).clip(0) / (2413 / 128 - 2392 / 128 * root)) ** (8192 / 1305)
+        return share * 10_000 / _PAPER_NITS
     if transfer == _HLG:
         return np.where(level <= 0.5, level**2 / 3, (np.exp((level - 0.55991073) / 0.17883277) + 0.28466892) / 12)
     if transfer == _LINEAR:

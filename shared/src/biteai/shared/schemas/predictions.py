@@ -59,6 +59,9 @@ class Prediction(BaseModel):
     advice: Advice
     stored: bool = Field(False, description="Whether the photo was kept, durably.")
     not_stored_reason: NotStoredReason | None = "no_consent"
+    quota: str | None = Field(
+        None, description="With `photo_store_unavailable`, the limit that was met: `store_full` or `donation_limit`."
+    )
     delete_token: str | None = Field(None, description="Erases this prediction and its photo. Shown only here.")
     store_id: str | None = Field(None, description="The store that `stored` speaks for, if it could be reached.")
 
