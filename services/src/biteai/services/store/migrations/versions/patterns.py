@@ -8,15 +8,11 @@ down_revision = "0002"
 
 
 def upgrade() -> None:
-    added = {
-        "predicted_pattern": sa.String(),
-        "pattern_confidence": sa.Float(),
-        "certainty": sa.Integer(),
-        "pattern": sa.String(),
-        "skin_tone": sa.Integer(),
-    }
-    for name, kind in added.items():
-        op.add_column("predictions", sa.Column(name, kind))
+    op.add_column("predictions", sa.Column("predicted_pattern", sa.String))
+    op.add_column("predictions", sa.Column("pattern_confidence", sa.Float))
+    op.add_column("predictions", sa.Column("certainty", sa.Integer))
+    op.add_column("predictions", sa.Column("pattern", sa.String))
+    op.add_column("predictions", sa.Column("skin_tone", sa.Integer))
     _rank_kept_photos()
     kept = sa.text("state IS NOT NULL")
     for name, columns in {"doubt": ["state", "certainty", "number"], "by_consent": ["consented", "state"]}.items():
