@@ -1,11 +1,13 @@
 """Overload, huge and hostile uploads, and a soak, against one service with default settings. Linux only.
 
-python -m benchmarks.endurance FOLDER_OF_PHOTOS
+python -m benchmarks.endurance FOLDER_OF_PHOTOS [mixed | repeats]
 """
 
 import io
 import itertools
+import random
 import re
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -18,11 +20,19 @@ import pillow_heif
 from PIL import Image
 
 from benchmarks.load import load, megabytes, sample_photos
+from benchmarks.store import ROWS, made_up_row
+from biteai.services.config import Config
+from biteai.services.store.near_duplicates import join_group
+from biteai.services.store.store import Store
+from biteai.services.store.tables import likenesses, predictions
+from biteai.shared.photos.perceptual_hash import bands, perceptual_hashes
 from tests.support.pictures import saved
 from tests.support.processes import Service, raw_upload, serving
 
 MEMORY_CAP = 2048
 SOAK_REQUESTS = 20_000
+MIXED_ROUNDS = 12
+MOST_CREEP = 40
 HUGE = (16320, 12240)
 # Encoding a 200 MP HEIC takes a while, so they are kept.
 CACHE = Path("runs/huge-photos")
@@ -47,6 +57,54 @@ def soak(service: Service, requests: list[bytes]) -> None:
     while done < SOAK_REQUESTS:
         done += len(load(service.base_url.port, requests, 10).latencies)
         print(f"after {done} requests: {megabytes(service.process.pid):.0f} MB")
+
+
+def mixed(service: Service, photo: Image.Image) -> None:
+    """Every format at several sizes, three at a time. Each decoder leaves the heap in a different state."""
+    quick = {"WEBP": {"method": 0}, "AVIF": {"speed": 10}, "HEIF": {"enc_params": {"preset": "ultrafast"}}}
+    sized = [photo.resize((width, width * 3 // 4)) for width in (600, 1400, 2400)]
+    uploads = [
+        saved(picture, kind, quality=60, compress_level=1, **quick.get(kind, {}))
+        for kind in ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
+        for picture in sized
+    ]
+    uploads += [upload[: len(upload) // 2] for upload in uploads[2::6]]
+    chance, sizes = random.Random(0), [megabytes(service.process.pid)]
+    with ThreadPoolExecutor(3) as pool:
+        for _ in range(MIXED_ROUNDS):
+            replies = pool.map(service.predict, chance.sample(uploads, len(uploads)))
+            assert Counter(reply.status_code for reply in replies) == {200: 24, 422: 4}
+            sizes.append(megabytes(service.process.pid))
+    print(f"MB at the start and after each {len(uploads)} mixed photos:", *map(round, sizes))
+    assert max(sizes[2:]) < sizes[1] + MOST_CREEP
+
+
+def repeats(photos: list[Image.Image]) -> None:
+    """The repeat check of one donation, in a store whose hashes cluster as real ones do."""
+    chance, real = random.Random(0), [perceptual_hashes(photo) for photo in photos]
+
+    def near(value: int, bits: int) -> int:
+        return value ^ sum(1 << bit for bit in chance.sample(range(64), bits))
+
+    kinds: dict[str, Callable[[], list[int]]] = {
+        "different photos": lambda: [near(value, 10) for value in chance.choice(real)],
+        "copies of one photo": lambda: real[0],
+    }
+    for name, hashes in kinds.items():
+        with tempfile.TemporaryDirectory() as folder, Store(Config(data_dir=folder)).database.write() as connection:
+            rows = [made_up_row(number) for number in range(ROWS + 100)]
+            connection.execute(predictions.insert(), rows)
+            index = [
+                {"prediction_id": row["id"], "band": band, "hash": f"{value:x}"}
+                for row in rows[:ROWS]
+                for value in [near(chance.choice(real)[0], 10) if name == "different photos" else real[0][0]]
+                for band in bands(value)
+            ]
+            connection.execute(likenesses.insert(), index)
+            donations, start = [(str(row["id"]), hashes()) for row in rows[ROWS:]], time.process_time()
+            for donation in donations:
+                join_group(connection, *donation)
+            print(f"repeat check among {ROWS} {name}: {(time.process_time() - start) * 10:.1f} ms of processor time")
 
 
 def huge_photos(photo: Image.Image) -> dict[str, bytes]:
@@ -95,6 +153,14 @@ def siege(service: Service, photo: Image.Image) -> None:
 
 def main() -> None:
     photos = sample_photos(200)
+    only = sys.argv[2] if len(sys.argv) > 2 else None
+    if only in (None, "repeats"):
+        repeats(photos)
+    if only in (None, "mixed"):
+        with tempfile.TemporaryDirectory() as folder, serving(folder) as service:
+            mixed(service, photos[0])
+    if only:
+        return
     requests = [raw_upload(saved(photo, quality=90)) for photo in photos]
     with tempfile.TemporaryDirectory() as folder, serving(folder) as service:
         soak(service, requests)

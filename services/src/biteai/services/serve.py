@@ -1,9 +1,11 @@
 """Starts the service and says where it is."""
 
+import ctypes
 import io
 import ipaddress
 import logging.config
 import os
+import platform
 import socket
 import sys
 import tempfile
@@ -14,6 +16,7 @@ from urllib.parse import urlsplit
 import ifaddr
 import segno
 import uvicorn
+from fastapi import FastAPI
 from uvicorn.supervisors import Multiprocess
 
 from biteai.services.app import create_app
@@ -24,12 +27,13 @@ from biteai.services.observability.metrics import FOLDER_VARIABLE
 from biteai.shared.errors import SetupError
 
 STOP_SECONDS = 25
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def serve(config: Config) -> None:
     logging.config.dictConfig(log_config(config.log_level))
     # Built here even for several workers, so that a bad bundle or setting is one sentence and not a crash loop.
-    app = create_app(config)
+    app = create_own_app(config)
     _check_port(config)
     print(banner(config), file=sys.stderr, flush=True)
     settings: dict[str, Any] = {
@@ -52,8 +56,19 @@ def serve(config: Config) -> None:
     del app
     with tempfile.TemporaryDirectory(prefix="biteai-metrics-") as folder:
         os.environ[FOLDER_VARIABLE] = folder
-        several = uvicorn.Config("biteai.services.app:create_app", factory=True, **settings)
+        several = uvicorn.Config("biteai.services.serve:create_own_app", factory=True, **settings)
         return _Workers(several, sockets=[several.bind_socket()]).run()
+
+
+def create_own_app(config: Config | None = None) -> FastAPI:
+    """For a process that does nothing else, and so whose allocator is ours to set."""
+    if platform.libc_ver()[0] == "glibc":
+        # Left alone, glibc raises both whenever a large block is freed, and each thread then keeps a large photo's
+        # worth for good. A shrunk photo's blocks stay under them, and are reused without a system call.
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 2 * 2**20)
+        mallopt(_M_TRIM_THRESHOLD, 8 * 2**20)
+    return create_app(config)
 
 
 class _Workers(Multiprocess):
