@@ -1,10 +1,11 @@
-"""Adds to the generated OpenAPI document what routes cannot declare: the error schema and examples."""
+"""Adds to the generated OpenAPI document what routes cannot declare: the form, the error schema and examples."""
 
 from functools import cache
 from typing import Any
 
 from fastapi import FastAPI
 
+from biteai.services.http.uploads import form_schema
 from biteai.shared.advice.guidance import load_guidance
 from biteai.shared.advice.rules import advise
 from biteai.shared.inference.verdict import Verdict, summarize
@@ -19,6 +20,7 @@ def complete_openapi(app: FastAPI) -> None:
     def document() -> dict[str, Any]:
         spec = generate()
         schemas = spec["components"]["schemas"]
+        schemas["PredictionForm"] = form_schema()
         schemas["Problem"] = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
         del schemas["Problem"]["$defs"]
         problem = Problem(title="Unprocessable Entity", status=422, code="empty_photo", detail="The file is empty.")

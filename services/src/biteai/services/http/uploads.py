@@ -20,6 +20,9 @@ _HOW = (
     "Or send the photo as the whole body, with a Content-Type such as image/jpeg."
 )
 _MAX_FIELD_BYTES = 16 * 2**10
+_FORM = {"multipart/form-data": {"schema": {"$ref": "#/components/schemas/PredictionForm"}}}
+# An API key is needed only where the operator has set some.
+UPLOAD_OPENAPI = {"requestBody": {"required": True, "content": _FORM}, "security": [{}, {"HTTPBearer": []}]}
 
 
 class Upload:
@@ -108,7 +111,7 @@ def _text(content: bytes) -> str:
         return content.decode("latin-1")
 
 
-def upload_schema() -> dict[str, Any]:
+def form_schema() -> dict[str, Any]:
     """For OpenAPI, which cannot see a body that the route reads itself."""
     photo = {"type": "string", "format": "binary", "description": "The photo, at most 64 MB."}
     properties = {"file": photo}
@@ -116,8 +119,8 @@ def upload_schema() -> dict[str, Any]:
         plain = {**field.pop("anyOf", [{}])[0], **field}
         del plain["title"]
         if plain["default"] is None:
-            # Swagger UI would otherwise fill the field with the word "string".
-            plain |= {} if "enum" in plain else {"example": ""}
+            # Swagger UI would otherwise fill the field with the word "string", or with its first choice.
+            plain["example"] = ""
             del plain["default"]
         properties[name] = plain
     properties["answers"] = {
@@ -125,7 +128,4 @@ def upload_schema() -> dict[str, Any]:
         "example": "",
         "description": 'A JSON object from question ids to answers, such as `{"fever": false}`.',
     }
-    schema = {"title": "PredictionForm", "type": "object", "required": ["file"], "properties": properties}
-    body = {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
-    # An API key is needed only where the operator has set some.
-    return {"requestBody": body, "security": [{}, {"HTTPBearer": []}]}
+    return {"title": "PredictionForm", "type": "object", "required": ["file"], "properties": properties}

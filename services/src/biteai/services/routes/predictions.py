@@ -4,7 +4,7 @@ from typing import Annotated
 from fastapi import Header, Path, Request, Response
 
 from biteai.services.http.problems import documented, explaining, problem_of
-from biteai.services.http.uploads import Upload, upload_schema
+from biteai.services.http.uploads import UPLOAD_OPENAPI, Upload
 from biteai.services.routes.dependencies import State, Token, rate_limited_router
 from biteai.services.store import erasure
 from biteai.services.store.records import Receipt, Record
@@ -23,7 +23,7 @@ IdempotencyKey = Annotated[
 ]
 
 
-@router.post("/v1/predictions", responses=documented(408, 413, 415), openapi_extra=upload_schema())
+@router.post("/v1/predictions", responses=documented(408, 413, 415), openapi_extra=UPLOAD_OPENAPI)
 async def predict(
     request: Request, state: State, x_install_id: InstallId = None, idempotency_key: IdempotencyKey = None
 ) -> Prediction:
