@@ -37,7 +37,7 @@ def test_from_a_git_url(tmp_path, bite):
         f"biteai[server] @ git+file://localhost{ROOT}",
     )
     page = assert_works_without_torch(tmp_path / "venv/bin", tmp_path, bite)
-    assert 'href="/docs"' in page and "scripts/build-web" in page
+    assert 'href="docs"' in page and "scripts/build-web" in page
 
 
 def test_the_dockerfile_s_build_stages_replayed(tmp_path, bite):
@@ -63,3 +63,15 @@ def test_the_dockerfile_s_build_stages_replayed(tmp_path, bite):
     for name in ("context", "web", "build"):
         shutil.rmtree(tmp_path / name)
     assert "Call emergency services" in assert_works_without_torch(prefix / "bin", tmp_path, bite)
+
+
+def test_a_failed_set_up_says_why_and_is_not_reused(tmp_path):
+    shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
+    (tmp_path / "constraints.txt").touch()
+    (tmp_path / "pyproject.toml").write_text("not a project")
+    # As when the Python that made it has been removed.
+    (tmp_path / ".venv/bin").mkdir(parents=True)
+    (tmp_path / ".venv/bin/pip").touch(0o755)
+    failed = run(tmp_path / "scripts/install", "server", env={"PYTHON": sys.executable, "PYTHONPATH": ""})
+    assert failed.returncode == 1 and "PYTHON=python3.13" in failed.stderr and "TOML" in failed.stderr
+    assert not (tmp_path / ".venv").exists()
