@@ -22,6 +22,7 @@ def test_an_ordinary_bite_reaches_self_care_in_twelve_taps(visit, bite):
     app.press("Continue with United Kingdom", "Yes: One or two small bumps")
     app.answer_no_to_the_rest()
     app.is_told("self_care")
+    print(app.taps, "taps")
     assert app.taps <= 12
     needs_no_scrolling(app)
     app.sees("Mosquito bites")
@@ -41,6 +42,7 @@ def test_an_emergency_takes_three_taps_with_no_photo_or_network(visit):
     assert app.taps <= 3
     needs_no_scrolling(app)
     expect(app.control("Call 999 United Kingdom")).to_have_attribute("href", "tel:999")
+    expect(app.page.get_by_label("Country")).to_be_in_viewport(ratio=1)
     assert app.page.evaluate("localStorage['biteai:country']") is None
 
 

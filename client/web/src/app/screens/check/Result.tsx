@@ -1,3 +1,4 @@
+import { useState } from "preact/hooks";
 import { dateAndTime, t } from "../../../language/translate";
 import { List, Notice, Title } from "../../../ui/widgets";
 import { moveOn, type CheckProps } from "../../flow";
@@ -11,6 +12,7 @@ import { YourAnswers } from "../../parts/YourAnswers";
 import { checkLink, link } from "../../routes";
 import { isSettled } from "../../state/advice";
 import { readingOf } from "../../state/case";
+import { country } from "../../state/preferences";
 import { settings } from "../../state/published";
 import { headline, photoSummary, whyNoServer } from "../../wording";
 
@@ -92,6 +94,8 @@ function WhatToDo({ id, check, advice }: CheckProps) {
   const kinds = advice.set_by.includes("many_stings") ? ["poison", "nurse"] : ["nurse"];
   const adviceLine =
     urgency === "doctor_today" && kinds.flatMap((kind) => lines.filter((line) => line.kind === kind))[0];
+  // As it was on arrival, so that the picker does not move once it is used.
+  const [countryKnown] = useState(!!country());
   const then = check.saidThen?.urgency;
   return (
     <section class={`card urgency ${urgency}`}>
@@ -101,6 +105,7 @@ function WhatToDo({ id, check, advice }: CheckProps) {
       <Title>{urgencyTitle(urgency)}</Title>
       <p class="next-step">{advice.next_step}</p>
       {adviceLine ? <HelpLine line={adviceLine} main /> : <EmergencyCall quiet={!emergency} />}
+      {emergency && !countryKnown && <CountryPicker />}
       {!isSettled(advice) && (
         <button class="button primary wide" onClick={() => moveOn(id)}>
           {t("Answer the remaining questions")}
@@ -114,7 +119,7 @@ function WhatToDo({ id, check, advice }: CheckProps) {
       {then && then !== urgency && (
         <p class="why">{t("When this was saved, the advice was: {advice}.", { advice: urgencyTitle(then) })}</p>
       )}
-      {emergency && <CountryPicker />}
+      {emergency && countryKnown && <CountryPicker />}
     </section>
   );
 }
