@@ -30,7 +30,7 @@ def save_rows(store: Store, records: Sequence[Record]) -> None:
 
 
 def save_photo(
-    store: Store, record: Record, photo: Image.Image, deadline: float, take_donation: Callable[[], bool]
+    store: Store, record: Record, photo: Image.Image, deadline: float, take_donation: Callable[[], bool] = lambda: True
 ) -> bool:
     """False if it was withdrawn, or is meant for another store.
 
