@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 
-from biteai.training.data import Dataset
+from biteai.training.data.dataset import Dataset
 
 
 def _best_device() -> torch.device:

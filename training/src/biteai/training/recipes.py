@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from biteai.shared.errors import SetupError
-from biteai.training.loop import Schedule
-from biteai.training.losses import ThreeLevelDistillation
-from biteai.training.objective import Feed, Objective
+from biteai.training.engine.loop import Schedule
+from biteai.training.engine.losses import ThreeLevelDistillation
+from biteai.training.engine.objective import DataConfig, Objective
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,9 @@ class TeacherPlan:
     frozen_stages: int = 0
     # Above 1, that many are trained and their average is distilled into one.
     runs: int = 1
+    # So many short runs each leave out some of the sources, to show calibration what photos from elsewhere are like.
+    folds: int = 0
+    fold_epochs: int = 8
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class StudentPlan:
 class AttentionPlan:
     """The teacher, and what is made from it."""
 
-    feed: Feed
+    data: DataConfig
     teacher: TeacherPlan
     students: tuple[StudentPlan, ...]
     svd: Schedule
@@ -67,17 +70,19 @@ class Recipe:
         return replace(self, name=f"{self.name}-short", **changes)  # type: ignore[arg-type]
 
 
-# For a network that imitates others. They answer for any mixture of views, and the labels and lessons only for
+# For a network that imitates others. They answer for any mixture of views, and the labels and soft targets only for
 # photos already learned: leaning on those again would teach the photos by heart.
-IMITATION = Objective(labels=0.1, entropy=0, drift=0, mixup=0.4, expert_logits=0.2, expert_embedding=0.5)
-IMITATION_SCHEDULE = Schedule(40, 2e-3)
+IMITATION = Objective(
+    labels=0.1, patterns=0.5, skin=0.1, entropy=0, drift=0, mixup=0.4, expert_logits=0.2, expert_embedding=0.5
+)
+IMITATION_SCHEDULE = Schedule(25, 8e-4)
 # It starts from one of them, whose early stages need no change.
 IMITATION_FROZEN_STAGES = 5
 
 _OURS = AttentionPlan(
     # Training views are crops, so a whole photo needs more pixels to show a bite at the same scale.
-    Feed(training_size=192, input_size=224, views=12, guarded=True),
-    TeacherPlan(Objective(), Schedule(25, 2e-3), frozen_stages=3, runs=4),
+    DataConfig(training_size=144, input_size=160, views=15),
+    TeacherPlan(Objective(mixup=0), Schedule(70, 8e-4), frozen_stages=3, folds=3),
     (
         StudentPlan(
             "student",
@@ -96,7 +101,7 @@ def _biteai(teacher: Schedule, student: Schedule, int8_epochs: int, svd_epochs: 
     three_levels = ThreeLevelDistillation(logits=1, attention=50, descriptor=1, temperature=4)
     distilled = StudentPlan("student-three-level", plain, student, three_levels, from_scratch=True)
     return AttentionPlan(
-        Feed(training_size=256, input_size=256, views=1, guarded=False),
+        DataConfig(training_size=256, input_size=256, views=1),
         TeacherPlan(Objective(drift=0), teacher),
         (
             replace(distilled, name="student-alone", distillation=None),
@@ -136,7 +141,7 @@ _END_TO_END_SHORT = replace(
     views=3,
 )
 
-_SHIPPED = Recipe("shipped", ("gate", "lessons", "teacher", "student"), _OURS, _END_TO_END)
+_SHIPPED = Recipe("shipped", ("gate", "soft-targets", "teacher", "student"), _OURS, _END_TO_END)
 # The paper states no number of epochs.
 _BITEAI = Recipe(
     "biteai",
@@ -150,7 +155,8 @@ RECIPES = {
     for recipe in (
         _SHIPPED,
         _SHIPPED.short(
-            stages=("gate", "teacher", "student"), attention=replace(_OURS, teacher=replace(_OURS.teacher, runs=1))
+            stages=("gate", "teacher", "student"),
+            attention=replace(_OURS, teacher=replace(_OURS.teacher, schedule=Schedule(25, 8e-4))),
         ),
         _BITEAI,
         _BITEAI.short(attention=_biteai(Schedule(4, 3e-4, 0.01), Schedule(10, 1e-3, 0.01), 1, 2)),

@@ -1,11 +1,11 @@
 """Every figure of a bundle, by model and split."""
 
-import io
 import timeit
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from PIL import Image, ImageOps
+import numpy as np
+from PIL import Image
 from pydantic import BaseModel
 
 from biteai.shared.errors import SetupError
@@ -13,14 +13,17 @@ from biteai.shared.inference.bundle import Bundle, ModelEntry
 from biteai.shared.inference.model import Model
 from biteai.shared.inference.pipeline import Pipeline, file_to_run
 from biteai.shared.inference.runtimes import Runtime
-from biteai.shared.photos.decoding import decode_photo
+from biteai.shared.inference.screening import screen
+from biteai.shared.inference.verdict import CLEAR, Verdict
 from biteai.shared.schemas.models import GATE
-from biteai.training.data import NOT_SKIN, Dataset, Photo
-from biteai.training.evaluation.metrics import Bootstrap, Scores, score
-from biteai.training.evaluation.observe import Change, observe
-from biteai.training.publish import save_entry
+from biteai.training.data.dataset import NOT_SKIN, Dataset, Photo
+from biteai.training.evaluation.bootstrap import Bootstrap
+from biteai.training.evaluation.metrics import Scores, false_all_clear, present, score, skin_tone_masks
+from biteai.training.evaluation.observe import Perturbation, observe
+from biteai.training.evaluation.perturbations import PERTURBATIONS
+from biteai.training.export.publish import save_entry
 
-OUT_OF_FOLD = "outside_out_of_fold"
+Verdicts = Mapping[Photo, Verdict]
 
 
 class Cost(BaseModel):
@@ -36,19 +39,6 @@ class Evaluation(BaseModel):
     scores: dict[str, dict[str, Scores]]
 
 
-def _recompress(photo: Image.Image) -> Image.Image:
-    buffer = io.BytesIO()
-    photo.save(buffer, "JPEG", quality=70)
-    return decode_photo(buffer.getvalue())
-
-
-CHANGES: dict[str, Change] = {
-    "halved": lambda photo: photo.reduce(2),
-    "mirrored": ImageOps.mirror,
-    "recompressed": _recompress,
-}
-
-
 def evaluate(
     bundle: Bundle,
     dataset: Dataset,
@@ -57,22 +47,24 @@ def evaluate(
     runtime: Runtime = "onnx",
     stability: bool = False,
 ) -> Evaluation:
-    for split in splits:
-        if not dataset.split(split):
-            known = ", ".join(sorted({photo.split for photo in dataset.photos}))
-            raise SetupError(f"No photo has the split {split!r}. The splits are: {known}.")
-    pipeline = Pipeline(bundle, runtime)
+    """A split such as `outside+test_extra` is both together."""
+    parts = {part for split in splits for part in split.split("+")}
+    if unknown := sorted(part for part in parts if not dataset.split(part)):
+        known = ", ".join(sorted({photo.split for photo in dataset.photos}))
+        raise SetupError(f"No photo has the split {unknown[0]!r}. The splits are: {known}.")
+    pipeline, photos_of = Pipeline(bundle, runtime), {split: dataset.split(*split.split("+")) for split in splits}
     models = [pipeline.model(name) for name in names or [entry.name for entry in bundle.classifiers] if name != GATE]
-    scores = {GATE: {split: _score_gate(pipeline.gate, dataset.split(split)) for split in splits}}
+
+    def verdicts(model: Model, photos: list[Photo], perturb: Perturbation | None = None) -> Verdicts:
+        return {seen.photo: seen.verdict(model.spec) for seen in observe(pipeline, model, photos, perturb)}
+
+    passed = {photo: screen(photo.load(), pipeline.gate) is None for photo in dataset.split(*parts)}
+    scores = {GATE: {split: _score_gate(photos, passed) for split, photos in photos_of.items()}}
     for model in models:
-        scores[model.spec.name] = {
-            split: _score_model(pipeline.gate, model, photos, stability)
-            for split in splits
-            if (photos := [photo for photo in dataset.skin(split) if photo.label])
-        }
-        # Thresholds were chosen on `outside`, so the fair figures for it are those that calibration left.
-        if "outside" in splits and (figures := _entry(bundle, model.spec.name).scores.get(OUT_OF_FOLD)):
-            scores[model.spec.name][OUT_OF_FOLD] = Scores.model_validate({"figures": figures})
+        plain = verdicts(model, dataset.split(*parts))
+        chosen = PERTURBATIONS if stability else {}
+        perturbed = {name: verdicts(model, dataset.skin(*parts), perturb) for name, perturb in chosen.items()}
+        scores[model.spec.name] = {split: _score_model(photos, plain, perturbed) for split, photos in photos_of.items()}
     versions = {model.spec.name: model.spec.version for model in (pipeline.gate, *models)}
     costs = {model.spec.name: _cost(_entry(bundle, model.spec.name), model) for model in (pipeline.gate, *models)}
     return Evaluation(runtime=runtime, versions=versions, costs=costs, scores=scores)
@@ -97,23 +89,29 @@ def _cost(entry: ModelEntry, model: Model) -> Cost:
     return Cost(megabytes=file.bytes / 2**20, milliseconds=seconds * 1000)
 
 
-def _score_gate(gate: Model, photos: list[Photo]) -> Scores:
-    """The gate together with the quality check, as a person meets them."""
-    passed = [seen.logits is not None for seen in observe(gate, gate, photos)]
-    skin, sample = [photo.label != NOT_SKIN for photo in photos], Bootstrap(photos)
+def _score_gate(photos: list[Photo], passed: Mapping[Photo, bool]) -> Scores:
+    """The gate together with the quality check, as a client runs them."""
+    values, sample = np.array([passed[photo] for photo in photos]), Bootstrap(photos)
+    skin = np.array([photo.label != NOT_SKIN for photo in photos])
     figures = {
-        "skin_passed": sample.mean(passed, skin),
-        "not_skin_stopped": sample.mean([not value for value in passed], [not value for value in skin]),
+        "skin_passed": sample.mean(values, skin),
+        "clear_passed": sample.mean(values, [photo.pattern == CLEAR for photo in photos]),
+        "bug_passed": sample.mean(values, [photo.pattern == "bug" for photo in photos]),
+        **{f"{name}_passed": sample.mean(values, among) for name, among in skin_tone_masks(photos).items()},
+        "not_skin_stopped": sample.mean(~values, ~skin),
     }
-    return Scores(figures={name: figure for name, figure in figures.items() if figure})
+    return Scores(figures=present(figures))
 
 
-def _score_model(gate: Model, model: Model, photos: list[Photo], stability: bool) -> Scores:
-    verdicts = [seen.verdict(model.spec) for seen in observe(gate, model, photos)]
-    scores = score(photos, verdicts)
-    for name, change in CHANGES.items() if stability else ():
-        changed = [seen.verdict(model.spec) for seen in observe(gate, model, photos, change)]
-        same = [old.shortlist[:1] == new.shortlist[:1] for old, new in zip(verdicts, changed, strict=True)]
-        if figure := Bootstrap(photos).mean(same):
-            scores.figures[f"same_when_{name}"] = figure
+def _score_model(photos: list[Photo], plain: Verdicts, perturbed: Mapping[str, Verdicts]) -> Scores:
+    skin, others = ([photo for photo in photos if (photo.label != NOT_SKIN) == wanted] for wanted in (True, False))
+    scores = score(skin, [plain[photo] for photo in skin]) if skin else Scores(figures={})
+    figures = {"not_skin_stopped": Bootstrap(others).mean([not plain[p].shortlist for p in others])} if others else {}
+    for name, verdicts in perturbed.items() if skin else ():
+        pairs, sample = [(plain[photo], verdicts[photo]) for photo in skin], Bootstrap(skin)
+        figures[f"false_all_clear_when_{name}"] = false_all_clear(skin, [new for _, new in pairs])
+        figures[f"same_when_{name}"] = sample.mean([old.shortlist[:1] == new.shortlist[:1] for old, new in pairs])
+        kept = [bool(old.pattern and new.pattern and old.pattern.id == new.pattern.id) for old, new in pairs]
+        figures[f"same_pattern_when_{name}"] = sample.mean(kept, [old.pattern is not None for old, _ in pairs])
+    scores.figures |= present(dict(sorted(figures.items())))
     return scores

@@ -1,30 +1,23 @@
 """Figures from verdicts. A refused photo is a miss in every one of them."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from pydantic import BaseModel
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from biteai.shared.advice.guidance import load_guidance
-from biteai.shared.inference.verdict import Verdict
-from biteai.training.data import Photo
+from biteai.shared.inference.verdict import CLEAR, NO_BITES, Verdict
+from biteai.training.data.dataset import Photo
+from biteai.training.evaluation.bootstrap import Bootstrap, Figure
 
 REFUSED = "refused"
 # A spider label is cautious enough to be safe for these, but missing a spider bite is not counted against it.
 MUST_NOT_MISS = ("ticks", "other_skin")
 REJECT_THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)
-_RESAMPLES = 2000
-
-
-class Figure(BaseModel):
-    """With its 95% interval, bootstrapped by group. `of` counts the photos that it is a share or mean of."""
-
-    value: float
-    low: float
-    high: float
-    of: int
+SKIN_TONES = {"tones_1_2": (1, 2), "tones_3_4": (3, 4), "tones_5_6": (5, 6)}
 
 
 class ClassScore(BaseModel):
@@ -40,8 +33,9 @@ class Point(BaseModel):
     share: float
 
 
-class Scores(BaseModel):
-    figures: dict[str, Figure]
+class Breakdown(BaseModel):
+    """Of the species, or of the patterns."""
+
     per_class: dict[str, ClassScore] = {}
     confusion: dict[str, dict[str, int]] = {}
     calibration_curve: list[Point] = []
@@ -49,44 +43,63 @@ class Scores(BaseModel):
     reject_option: list[Point] = []
 
 
-class Bootstrap:
-    def __init__(self, photos: Sequence[Photo]) -> None:
-        groups, self._group_of = np.unique([photo.group for photo in photos], return_inverse=True)
-        draws = np.random.default_rng(0).multinomial(len(groups), np.full(len(groups), 1 / len(groups)), _RESAMPLES)
-        # The first row is the sample itself.
-        self._counts = np.vstack([np.ones(len(groups)), draws])
-        self._labels = np.array([photo.label for photo in photos])
+class Scores(Breakdown):
+    """Its own breakdown is of the species."""
 
-    def mean(self, values: ArrayLike, among: ArrayLike = True) -> Figure | None:
-        chosen = np.broadcast_to(np.asarray(among, dtype=bool), self._labels.shape)
-        return _figure(self._means(values, chosen), int(chosen.sum())) if chosen.any() else None
-
-    def mean_per_class(self, values: ArrayLike) -> Figure:
-        means = [self._means(values, self._labels == label) for label in np.unique(self._labels)]
-        return _figure(np.nanmean(means, axis=0), len(self._labels))
-
-    def _means(self, values: ArrayLike, among: NDArray[np.bool_]) -> NDArray[np.float64]:
-        totals, sizes = (
-            self._counts @ np.bincount(self._group_of, column) for column in (among * np.asarray(values), among)
-        )
-        return np.asarray(totals / np.where(sizes > 0, sizes, np.nan))
+    figures: dict[str, Figure]
+    patterns: Breakdown | None = None
 
 
 def score(photos: Sequence[Photo], verdicts: Sequence[Verdict]) -> Scores:
+    """The species where a photo has a label, and the pattern where it has one and the model has a head."""
+    pairs = list(zip(photos, verdicts, strict=True))
+    labelled = [(photo, verdict) for photo, verdict in pairs if photo.label]
+    figures: dict[str, Figure | None] = {}
+    species, patterns = Breakdown(), None
+    if labelled:
+        figures |= _species_figures(*zip(*labelled, strict=True))
+        species = _break_down([(photo.label, verdict.probabilities) for photo, verdict in labelled])
+    patterned = [(photo, verdict) for photo, verdict in pairs if photo.pattern]
+    if any(verdict.pattern for _, verdict in patterned):
+        figures |= _pattern_figures(*zip(*patterned, strict=True))
+        patterns = _break_down([(p.pattern, v.pattern.probabilities if v.pattern else {}) for p, v in patterned])
+    figures["false_all_clear"] = false_all_clear(photos, verdicts)
+    figures["refused"] = Bootstrap(photos).mean([not verdict.shortlist for verdict in verdicts])
+    return Scores(figures=present(figures), patterns=patterns, **dict(species))
+
+
+def present(figures: Mapping[str, Figure | None]) -> dict[str, Figure]:
+    return {name: figure for name, figure in figures.items() if figure}
+
+
+def has_mark(photo: Photo) -> bool:
+    return photo.label != NO_BITES and CLEAR not in photo.pattern_votes
+
+
+def false_all_clear(photos: Sequence[Photo], verdicts: Sequence[Verdict]) -> Figure | None:
+    """The share of bites and rashes that get the label `no_bites` or a confident `clear`."""
+    cleared = [
+        v.label == NO_BITES or bool(v.pattern and v.pattern.id == CLEAR and v.pattern.confident) for v in verdicts
+    ]
+    return Bootstrap(photos).mean(cleared, [has_mark(photo) for photo in photos])
+
+
+def skin_tone_masks(photos: Sequence[Photo]) -> dict[str, NDArray[np.bool_]]:
+    return {name: np.array([photo.skin_tone in tones for photo in photos]) for name, tones in SKIN_TONES.items()}
+
+
+def _species_figures(photos: Sequence[Photo], verdicts: Sequence[Verdict]) -> dict[str, Figure | None]:
     truth = np.array([photo.label for photo in photos])
-    ranked = [list(verdict.probabilities) for verdict in verdicts]
-    best = np.array([labels[0] if labels else REFUSED for labels in ranked])
-    confidence = np.array([max(verdict.probabilities.values(), default=0) for verdict in verdicts])
-    right, answered = best == truth, best != REFUSED
-    confident = np.array([verdict.label is not None for verdict in verdicts])
-    in_top3 = [label in labels[:3] for label, labels in zip(truth, ranked, strict=True)]
+    best = np.array([next(iter(verdict.probabilities), REFUSED) for verdict in verdicts])
+    right, confident = best == truth, np.array([verdict.label is not None for verdict in verdicts])
+    in_top3 = [label in list(verdict.probabilities)[:3] for label, verdict in zip(truth, verdicts, strict=True)]
     shortlisted = [label in verdict.shortlist for label, verdict in zip(truth, verdicts, strict=True)]
     harmless = np.array([not load_guidance().guide(label).serious for label in best])
-
     sample = Bootstrap(photos)
-    figures = {
+    return {
         "top1": sample.mean(right),
         "top3": sample.mean(in_top3),
+        "commonest_class": sample.mean(truth == Counter(truth).most_common(1)[0][0]),
         "top1_per_class": sample.mean_per_class(right),
         "top3_per_class": sample.mean_per_class(in_top3),
         "confident": sample.mean(confident),
@@ -95,16 +108,37 @@ def score(photos: Sequence[Photo], verdicts: Sequence[Verdict]) -> Scores:
         "serious_called_harmless": sample.mean(confident & harmless, np.isin(truth, MUST_NOT_MISS)),
         "shortlist_holds_truth": sample.mean(shortlisted),
         "shortlist_holds_truth_per_class": sample.mean_per_class(shortlisted),
-        "shortlist_length": sample.mean([len(verdict.shortlist) for verdict in verdicts], answered),
+        "shortlist_length": sample.mean([len(verdict.shortlist) for verdict in verdicts], best != REFUSED),
         "other_skin_top1": sample.mean(right, truth == "other_skin"),
-        "refused": sample.mean(~answered),
     }
 
-    present, columns = sorted(set(truth)), sorted({*truth, *best})
+
+def _pattern_figures(photos: Sequence[Photo], verdicts: Sequence[Verdict]) -> dict[str, Figure | None]:
+    truth = np.array([photo.pattern for photo in photos])
+    right = np.array([verdict.pattern.id if verdict.pattern else REFUSED for verdict in verdicts]) == truth
+    confident = np.array([bool(verdict.pattern and verdict.pattern.confident) for verdict in verdicts])
+    sample, tones = Bootstrap(photos), skin_tone_masks(photos)
+    return {
+        "pattern_right": sample.mean(right),
+        "commonest_pattern": sample.mean(truth == Counter(truth).most_common(1)[0][0]),
+        "pattern_confident": sample.mean(confident),
+        "pattern_right_when_confident": sample.mean(right, confident),
+        **{f"pattern_right_{name}": sample.mean(right, among) for name, among in tones.items()},
+        "pattern_gap_light_to_dark": sample.gap(right, tones["tones_1_2"], tones["tones_5_6"]),
+        "clear_told_clear": sample.mean(right, truth == CLEAR),
+        "clear_told_confidently": sample.mean(right & confident, truth == CLEAR),
+    }
+
+
+def _break_down(rows: Sequence[tuple[str, Mapping[str, float]]]) -> Breakdown:
+    """Each row is the truth, and the probabilities from the highest down."""
+    truth = np.array([name for name, _ in rows])
+    best = np.array([next(iter(probabilities), REFUSED) for _, probabilities in rows])
+    confidence = np.array([max(probabilities.values(), default=0) for _, probabilities in rows])
+    right, answered = best == truth, best != REFUSED
+    names, columns = sorted(set(truth)), sorted({*truth, *best})
     table = dict(zip(columns, confusion_matrix(truth, best, labels=[*columns, ""]).tolist(), strict=False))
-    per_class = zip(
-        present, *precision_recall_fscore_support(truth, best, labels=present, zero_division=0), strict=True
-    )
+    per_class = zip(names, *precision_recall_fscore_support(truth, best, labels=names, zero_division=0), strict=True)
     bins = np.minimum(confidence * 5, 4).astype(int)
 
     def points(masks: Sequence[NDArray[np.bool_]], marks: Sequence[float] | None = None) -> list[Point]:
@@ -119,16 +153,10 @@ def score(photos: Sequence[Photo], verdicts: Sequence[Verdict]) -> Scores:
         ]
 
     cuts = np.unique(np.quantile(confidence, np.linspace(0, 0.96, 25))).tolist()
-    return Scores(
-        figures={name: figure for name, figure in figures.items() if figure},
+    return Breakdown(
         per_class={label: ClassScore(precision=p, recall=r, f1=f1, photos=n) for label, p, r, f1, n in per_class},
-        confusion={label: dict(zip(columns, table[label], strict=False)) for label in present},
+        confusion={label: dict(zip(columns, table[label], strict=False)) for label in names},
         calibration_curve=points([answered & (bins == index) for index in range(5)]),
         risk_coverage=points([confidence >= cut for cut in cuts], cuts),
         reject_option=points([confidence >= cut for cut in REJECT_THRESHOLDS], REJECT_THRESHOLDS),
     )
-
-
-def _figure(estimates: NDArray[np.float64], count: int) -> Figure:
-    low, high = np.nanpercentile(estimates[1:], [2.5, 97.5])
-    return Figure(value=round(estimates[0], 4), low=round(low, 4), high=round(high, 4), of=count)

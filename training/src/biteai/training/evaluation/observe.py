@@ -4,35 +4,41 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 from PIL import Image
 
 from biteai.shared.inference.model import Model
-from biteai.shared.inference.runtimes import Floats
-from biteai.shared.inference.screening import screen
-from biteai.shared.inference.verdict import Verdict, judge
+from biteai.shared.inference.pipeline import Pipeline
+from biteai.shared.inference.verdict import Outputs, Verdict, judge
+from biteai.shared.photos.decoding import decode_photo
 from biteai.shared.schemas.models import ModelSpec
-from biteai.shared.schemas.predictions import PredictionOptions
-from biteai.training.data import Photo
+from biteai.training.data.dataset import Photo
 from biteai.training.progress import track
 
-Change = Callable[[Image.Image], Image.Image]
+# From a photo to the file that someone might send instead.
+Perturbation = Callable[[Image.Image], bytes]
 
 
 @dataclass(frozen=True)
 class Observation:
     photo: Photo
-    # None if the gate or the quality check refused the photo.
-    logits: Floats | None
+    # None if the photo was refused.
+    outputs: Outputs | None
 
     def verdict(self, spec: ModelSpec) -> Verdict:
-        return Verdict(None, [], {}) if self.logits is None else judge(self.logits, spec)
+        return Verdict(None, [], {}) if self.outputs is None else judge(self.outputs, spec)
 
 
-def observe(gate: Model, model: Model, photos: Sequence[Photo], change: Change | None = None) -> list[Observation]:
+def observe(
+    pipeline: Pipeline, model: Model, photos: Sequence[Photo], perturb: Perturbation | None = None
+) -> list[Observation]:
+    """As the service treats each photo's file."""
+
     def one(photo: Photo) -> Observation:
-        image = change(photo.load()) if change else photo.load()
-        return Observation(photo, None if screen(image, gate, PredictionOptions()) else model.run(image)[0])
+        load = partial(decode_photo, perturb(photo.load())) if perturb else photo.decode
+        outputs = pipeline.examine(model.load_photo(load), model)
+        return Observation(photo, None if isinstance(outputs, str) else outputs)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return list(track(pool.map(one, photos), f"Scoring {model.spec.name}", len(photos)))

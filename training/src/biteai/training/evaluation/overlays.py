@@ -8,23 +8,28 @@ from matplotlib.figure import Figure as Canvas
 
 from biteai.shared.inference.model import Model
 from biteai.shared.inference.verdict import judge
-from biteai.training.data import Photo
+from biteai.training.data.dataset import Photo
 
 _COLUMNS, _ROWS = 6, 3
 
 
 def write_overlays(model: Model, photos: Sequence[Photo], path: Path) -> None:
     """Writes nothing for a model that returns no attention map."""
+    if "attention" not in model.spec.outputs:
+        return
     canvas = Canvas(figsize=(2 * _COLUMNS, 2.3 * _ROWS), layout="constrained")
     for cell, row in enumerate(np.unique(np.linspace(0, len(photos) - 1, _COLUMNS * _ROWS).astype(int)), 1):
-        image = photos[row].load()
-        logits, *attention = model.run(image)
-        if not attention:
+        image = model.load_photo(photos[row].decode)
+        outputs = model.run(image)
+        if outputs.attention is None:
             return
-        best, probability = next(iter(judge(logits, model.spec).probabilities.items()))
+        verdict = judge(outputs, model.spec)
+        best, probability = next(iter(verdict.probabilities.items()))
+        truth = f"{photos[row].pattern} {photos[row].label}"
+        answer = f"{verdict.pattern.id if verdict.pattern else ''} {best} {probability:.0%}"
         axes = canvas.add_subplot(_ROWS, _COLUMNS, cell)
         axes.imshow(image, extent=(0, 1, 0, 1))
-        axes.imshow(attention[0], "viridis", extent=(0, 1, 0, 1), alpha=0.4, interpolation="bicubic")
-        axes.set_title(f"{photos[row].label}\n→ {best} {probability:.0%}", fontsize=9, parse_math=False)
+        axes.imshow(outputs.attention, "viridis", extent=(0, 1, 0, 1), alpha=0.4, interpolation="bicubic")
+        axes.set_title(f"{truth}\n→ {answer}", fontsize=9, parse_math=False)
         axes.set_axis_off()
     canvas.savefig(path, dpi=90)

@@ -16,20 +16,23 @@ from rich.table import Table
 from biteai.shared.inference.bundle import Bundle
 from biteai.shared.inference.pipeline import Pipeline
 from biteai.shared.schemas.models import GATE
-from biteai.training.data import Dataset
+from biteai.training.data.dataset import Dataset
+from biteai.training.evaluation.bootstrap import Figure
 from biteai.training.evaluation.evaluate import Evaluation
-from biteai.training.evaluation.metrics import Figure, Scores
+from biteai.training.evaluation.metrics import Breakdown, Scores
 from biteai.training.evaluation.overlays import write_overlays
 
 
 def write_report(evaluation: Evaluation, folder: Path, bundle: Bundle, dataset: Dataset) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name in evaluation.scores.keys() - {GATE}:
-        if photos := dataset.skin(*evaluation.scores[name]):
+        if photos := dataset.skin(*"+".join(evaluation.scores[name]).split("+")):
             write_overlays(Pipeline(bundle).model(name), photos, folder / f"attention-{name}.jpg")
     (folder / "report.json").write_text(evaluation.model_dump_json(indent=2), encoding="utf-8")
     template = jinja2.Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"), autoescape=True)
-    page = template.render(evaluation=evaluation, table=figure_table, curves=_curves, confusion=_confusion)
+    page = template.render(
+        evaluation=evaluation, table=figure_table, breakdowns=_breakdowns, curves=_curves, confusion=_confusion
+    )
     (folder / "report.html").write_text(page, encoding="utf-8")
 
 
@@ -54,10 +57,15 @@ def format_figure(name: str, figure: Figure | None) -> str:
         return ""
     if name == "shortlist_length":
         return f"{figure.value:.1f} ({figure.low:.1f}-{figure.high:.1f})"
-    return f"{figure.value:.1%} ({figure.low * 100:.0f}-{figure.high * 100:.0f})"
+    return f"{figure.value:.1%} ({figure.low * 100:.0f}{' to ' if figure.low < 0 else '-'}{figure.high * 100:.0f})"
 
 
-def _curves(splits: Mapping[str, Scores]) -> str:
+def _breakdowns(splits: Mapping[str, Scores]) -> dict[str, dict[str, Breakdown]]:
+    patterns = {split: scores.patterns for split, scores in splits.items() if scores.patterns}
+    return {"Patterns": patterns, "Species": {split: scores for split, scores in splits.items() if scores.confusion}}
+
+
+def _curves(splits: Mapping[str, Breakdown]) -> str:
     canvas = Canvas(figsize=(10, 4), layout="constrained")
     calibration, risk = canvas.subplots(1, 2)
     calibration.plot([0, 1], [0, 1], color="lightgrey", linestyle="--")
@@ -65,7 +73,7 @@ def _curves(splits: Mapping[str, Scores]) -> str:
         if points := scores.calibration_curve:
             calibration.plot([p.confidence for p in points], [p.accuracy for p in points], marker="o", label=split)
             risk.plot([p.share for p in scores.risk_coverage], [1 - p.accuracy for p in scores.risk_coverage])
-    _label(calibration, "Calibration", "Probability of the top class", "Right")
+    _label(calibration, "Calibration", "Probability of the answer", "Right")
     _label(risk, "Risk and coverage", "Photos answered, surest first", "Wrong")
     if calibration.get_legend_handles_labels()[0]:
         calibration.legend(frameon=False)
@@ -78,7 +86,7 @@ def _label(axes: Axes, title: str, across: str, up: str) -> None:
         axis.set_major_formatter(PercentFormatter(1))
 
 
-def _confusion(scores: Scores) -> str:
+def _confusion(scores: Breakdown) -> str:
     columns = list(next(iter(scores.confusion.values())))
     counts = np.array([list(row.values()) for row in scores.confusion.values()])
     shares = counts / counts.sum(axis=1, keepdims=True)
@@ -90,7 +98,7 @@ def _confusion(scores: Scores) -> str:
         axes.text(column, row, str(count or ""), ha="center", va="center", color=colour)
     axes.set_xticks(range(len(columns)), columns, rotation=45, ha="right", parse_math=False)
     axes.set_yticks(range(len(counts)), list(scores.confusion), parse_math=False)
-    axes.set(xlabel="Top class", ylabel="Label")
+    axes.set(xlabel="Answer", ylabel="Label")
     return _as_url(canvas)
 
 

@@ -10,38 +10,44 @@ from torch.nn import functional
 
 from biteai.shared.errors import SetupError
 from biteai.shared.inference.runtimes import Floats
-from biteai.training.batches import Batch, Renderer, ViewBank
-from biteai.training.data import Photo, own_labels
-from biteai.training.export import export_onnx
-from biteai.training.held_out import HeldOut
+from biteai.training.data.augmentation import shift_and_flip
+from biteai.training.data.dataset import Photo
+from biteai.training.data.labels import own_labels
+from biteai.training.data.loader import Batch, DataLoader, Renderer
+from biteai.training.data.views import as_pixels, views_of
+from biteai.training.engine.loop import Schedule, Task, fit
+from biteai.training.engine.validation import Validator
+from biteai.training.export.onnx_file import export_onnx
+from biteai.training.export.publish import publish
 from biteai.training.job import Job
-from biteai.training.loop import Schedule, Task, fit
-from biteai.training.members import INPUT_SIZE, Member, Stack, build_member
-from biteai.training.publish import publish
+from biteai.training.models.ensemble import INPUT_SIZE, Member, Stack, build_member
 from biteai.training.recipes import Recipe
-from biteai.training.views import shift_and_flip, views_of
 
 
 def train_ensemble(job: Job, recipe: Recipe) -> list[str]:
     job, plan = job.on_originals(), recipe.ensemble
-    classes, photos = job.dataset.classes, job.dataset.skin("train")
+    classes, photos = job.dataset.classes, [photo for photo in job.dataset.skin("train") if photo.label]
     unseen = [photo for photo in job.dataset.split("validation") if photo.label in classes]
     if not unseen:
         raise SetupError("The stack is fitted on photos that its members did not train on. Add a `validation` split.")
     mean = _mean_colour(photos)
 
-    members, banks = {}, []
+    members, loaders = {}, []
     for name, schedule in plan.members.items():
         torch.manual_seed(job.seed)
         member = members[name] = build_member(name, plan.densenet, len(classes), mean, job.pretrained).to(job.device)
         features = _frozen_features(job, member, mean, plan.views)
-        _fit_head(job, name, member.trained, photos, features, schedule, HeldOut(job, features))
-        banks.append(ViewBank(unseen, features, job.work))
+        _fit_head(job, name, member.trained, photos, features, schedule, Validator(job, features))
+        loaders.append(DataLoader(unseen, features, job.work))
 
     @torch.no_grad()
     def opinions(photo: Photo) -> Floats:
-        heads = zip(members.values(), banks, strict=True)
-        return torch.cat([_run(job, one.trained, bank.of(photo)).softmax(1) for one, bank in heads], 1).cpu().numpy()
+        heads = zip(members.values(), loaders, strict=True)
+        return (
+            torch.cat([_run(job, one.trained, loader.views(photo)).softmax(1) for one, loader in heads], 1)
+            .cpu()
+            .numpy()
+        )
 
     def export(name: str, network: nn.Module, schedule: Schedule, backbones: Sequence[Member]) -> str:
         file = export_onnx(network, INPUT_SIZE, job.work / f"{name}.onnx")
@@ -68,7 +74,7 @@ def _mean_colour(photos: Sequence[Photo]) -> tuple[float, float, float]:
 def _frozen_features(job: Job, member: Member, mean: Sequence[float], views: int) -> Renderer:
     @torch.no_grad()
     def render(photo: Photo) -> Floats:
-        pixels = torch.from_numpy(views_of(photo, range(views), INPUT_SIZE, shift_and_flip))
+        pixels = torch.from_numpy(as_pixels(views_of(photo, views, shift_and_flip, crops=False), INPUT_SIZE))
         return _run(job, member.frozen, pixels).half().contiguous().cpu().numpy()
 
     weights = "pretrained" if job.pretrained else job.seed
@@ -82,7 +88,7 @@ def _fit_head(
     photos: Sequence[Photo],
     inputs: Renderer,
     schedule: Schedule,
-    held_out: HeldOut | None = None,
+    validator: Validator | None = None,
 ) -> None:
     labels = torch.from_numpy(own_labels(photos, job.dataset.classes)).to(job.device)
 
@@ -90,9 +96,9 @@ def _fit_head(
         return functional.cross_entropy(_run(job, head, batch.inputs), labels[batch.rows])
 
     def validate(average: nn.Module) -> dict[str, float]:
-        return held_out.score(lambda features: _run(job, average, features)) if held_out else {}
+        return validator.score(lambda features: {"logits": _run(job, average, features)}) if validator else {}
 
-    fit(head, Task(name, ViewBank(photos, inputs, job.work), None, loss, validate, {}), schedule, job)
+    fit(head, Task(name, DataLoader(photos, inputs, job.work), None, loss, validate, {}), schedule, job)
 
 
 def _run(job: Job, layers: nn.Module, inputs: Tensor) -> Tensor:

@@ -11,25 +11,29 @@ from torch import Tensor
 
 from biteai.shared.errors import SetupError
 from biteai.shared.inference.bundle import MANIFEST, Bundle, ModelEntry
-from biteai.training.batches import Renderer, ViewBank
-from biteai.training.export import export_lite, export_onnx
+from biteai.shared.inference.verdict import Outputs
+from biteai.training.calibration.left_out import rescaled, save_left_out, source_folds, validation_temperatures
+from biteai.training.data.dataset import FITTED_SPLITS, Photo
+from biteai.training.data.loader import DataLoader, Renderer
+from biteai.training.engine.loop import fit
+from biteai.training.engine.losses import ThreeLevelDistillation
+from biteai.training.engine.objective import ProjectedNet, TrainingSet, architecture_for
+from biteai.training.engine.validation import predict
+from biteai.training.evaluation.observe import Observation
+from biteai.training.export.lite_file import export_lite
+from biteai.training.export.onnx_file import export_onnx
+from biteai.training.export.publish import publish
+from biteai.training.export.replay import ReplayStatistics
 from biteai.training.job import Job
-from biteai.training.loop import fit
-from biteai.training.losses import logit_distillation
-from biteai.training.networks import AttentionNet, BothWays, Output, Wary, skin_lightness
-from biteai.training.objective import Course, Learner
-from biteai.training.publish import publish
-from biteai.training.recipes import IMITATION, IMITATION_FROZEN_STAGES, IMITATION_SCHEDULE, Recipe, TeacherPlan
-
-# Trust is least for this share of the training photos, and whole from the second share on.
-WARY_OF_THE_DARKEST = (0.04, 0.1)
+from biteai.training.models.attention import Architecture, AttentionNet, Output
+from biteai.training.recipes import IMITATION, IMITATION_FROZEN_STAGES, IMITATION_SCHEDULE, AttentionPlan, Recipe
 
 
 @dataclass(frozen=True)
 class Teacher:
     """The bundle holds it folded and in fp16. Later stages start from the full weights, and follow its recipe."""
 
-    learner: Learner
+    model: ProjectedNet
     version: str
     recipe: Recipe
 
@@ -38,66 +42,91 @@ class Teacher:
         entry = Bundle.open(job.out).find("teacher") if (job.out / MANIFEST).exists() else None
         if entry is None or entry.classes != job.dataset.classes or not _weights_path(job, entry).exists():
             raise SetupError("This needs a teacher: run `biteai-train teacher` with the same --data, --out and --work.")
-        learner = Learner(AttentionNet.teacher(len(entry.classes), pretrained=False))
-        learner.load_state_dict(torch.load(_weights_path(job, entry), map_location="cpu"))
-        return cls(learner.to(job.device).eval(), entry.version, Recipe.named(str(entry.training["recipe"])))
+        model = ProjectedNet(AttentionNet(Architecture.model_validate(entry.training["architecture"])))
+        model.load_state_dict(torch.load(_weights_path(job, entry), map_location="cpu"))
+        return cls(model.to(job.device).eval(), entry.version, Recipe.named(str(entry.training["recipe"])))
 
 
 def train_teacher(job: Job, recipe: Recipe, expert: Path | None, runs: int | None = None) -> list[str]:
-    feed, plan = recipe.attention.feed, recipe.attention.teacher
-    course = Course(job, feed, plan.objective, expert)
-    learners = [_train_once(replace(job, seed=job.seed + run), course, plan) for run in range(runs or plan.runs)]
-    learner = learners[0]
-    if len(learners) > 1:
-        learner = _merge(job, learners, Course(job, feed, replace(IMITATION, drift=plan.objective.drift), expert), plan)
+    plan = recipe.attention
+    folds = source_folds(job.dataset, plan.teacher.folds)
+    save_left_out(job.out, "teacher", [item for sources in folds for item in leave_out(job, plan, expert, sources)])
 
-    settings = {"epochs": job.epochs or plan.schedule.epochs, "runs": len(learners), "expert": bool(expert)}
-    entry = publish_network(job, "teacher", learner.network, recipe, {**settings}, lite=True)
-    torch.save(learner.state_dict(), _weights_path(job, entry))
+    photos = TrainingSet(job, plan.data, expert)
+    models = [_train_once(replace(job, seed=job.seed + run), photos, plan) for run in range(runs or plan.teacher.runs)]
+    model = _merge(job, models, photos, plan) if len(models) > 1 else models[0]
+    settings = {"epochs": job.epochs or plan.teacher.schedule.epochs, "runs": len(models), "expert": bool(expert)}
+    entry = publish_network(job, "teacher", model.network, recipe, {**settings}, lite=True)
+    torch.save(model.state_dict(), _weights_path(job, entry))
     return ["teacher"]
 
 
 def publish_network(
     job: Job, name: str, network: AttentionNet, recipe: Recipe, settings: dict[str, JsonValue], lite: bool = False
 ) -> ModelEntry:
-    feed = recipe.attention.feed
-    served = _guarded(job, network, feed.input_size) if feed.guarded else network
-    files = [export_onnx(served, feed.input_size, job.work / f"{name}.onnx")]
+    size = recipe.attention.data.input_size
+    files = [export_onnx(network, size, job.work / f"{name}.onnx")]
     if lite:
-        files.append(export_lite(served, feed.input_size, job.work / f"{name}.ptl"))
-    return publish(job, name, files, feed.input_size, {"recipe": recipe.name, **settings})
+        files.append(export_lite(network, size, job.work / f"{name}.ptl"))
+    settings, replay = {"recipe": recipe.name, **settings}, None
+    # A factorised network has layers that its architecture does not describe.
+    if name != "svd":
+        settings["architecture"] = network.architecture.model_dump()
+    if not recipe.attention.data.as_in_the_paper:
+        photos = job.dataset.originals().split(*FITTED_SPLITS)
+        loader = DataLoader(photos, Renderer.of_pixels(size), job.work)
+        descriptors = predict(lambda pixels: {"descriptor": network(pixels).descriptor}, loader, job.device)
+        replay = ReplayStatistics.of(photos, descriptors["descriptor"])
+    return publish(job, name, files, size, settings, replay=replay)
 
 
-@torch.no_grad()
-def _guarded(job: Job, network: AttentionNet, size: int) -> Wary:
-    views = ViewBank(job.dataset.originals().skin("train"), Renderer.of_pixels(size), job.work)
-    lightness = [skin_lightness(pixels, network(pixels.to(job.device)).attention.cpu()) for pixels in views.plain()]
-    unseen, familiar = torch.cat(lightness).quantile(torch.tensor(WARY_OF_THE_DARKEST)).tolist()
-    return Wary(BothWays(network), unseen, max(familiar, unseen + 1))
+def leave_out(job: Job, plan: AttentionPlan, expert: Path | None, sources: list[str]) -> list[Observation]:
+    """What a short run that never saw these sources makes of their photos."""
+    training = TrainingSet(job, plan.data, expert, without=sources)
+    epochs = min(plan.teacher.fold_epochs, job.epochs or plan.teacher.fold_epochs)
+    network = _train_once(replace(job, epochs=epochs), training, plan, "teacher-fold").network
+
+    def observe(photos: list[Photo]) -> list[Observation]:
+        loader = DataLoader(photos, Renderer.of_pixels(plan.data.input_size), job.work)
+        outputs = predict(lambda pixels: network(pixels).served(), loader, job.device)
+        rows = [Outputs(**{name: table[row].numpy() for name, table in outputs.items()}) for row in range(len(photos))]
+        return list(map(Observation, photos, rows))
+
+    dataset, seen = job.dataset.originals(), {photo.group for photo in training.photos}
+    familiar = observe([photo for photo in dataset.skin("validation") if photo.source not in sources])
+    temperatures = validation_temperatures(familiar, dataset.classes, dataset.patterns)
+    unseen = [photo for photo in dataset.skin(*FITTED_SPLITS) if photo.source in sources and photo.group not in seen]
+    return rescaled(observe(unseen), {output: 1 / value for output, value in temperatures.items()})
 
 
 def _weights_path(job: Job, entry: ModelEntry) -> Path:
     return job.work / f"teacher-{entry.version}.pt"
 
 
-def _train_once(job: Job, course: Course, plan: TeacherPlan) -> Learner:
+def _train_once(job: Job, photos: TrainingSet, plan: AttentionPlan, name: str = "teacher") -> ProjectedNet:
     torch.manual_seed(job.seed)
-    learner = Learner(AttentionNet.teacher(len(job.dataset.classes), job.pretrained))
-    learner.network.trunk.freeze(plan.frozen_stages if job.pretrained else 0)
-    fit(learner, course.task("teacher", learner, frozen=plan.frozen_stages), plan.schedule, job)
-    return learner
+    model = ProjectedNet(AttentionNet(architecture_for(job.dataset, plan.data), job.pretrained))
+    model.network.trunk.freeze(plan.teacher.frozen_stages if job.pretrained else 0)
+    if model.network.pattern_head:
+        model.network.pattern_evidence.fit(photos.targets.patterns[:, 0], photos.targets.labels[:, 0])
+    task = photos.task(name, model, plan.teacher.objective, frozen=plan.teacher.frozen_stages)
+    fit(model, task, plan.teacher.schedule, job)
+    return model
 
 
-def _merge(job: Job, learners: list[Learner], course: Course, plan: TeacherPlan) -> Learner:
-    """One network that answers as they do on average. On so few photos, each run has sure mistakes of its own."""
-    merged = copy.deepcopy(learners[0])
+def _merge(job: Job, models: list[ProjectedNet], photos: TrainingSet, plan: AttentionPlan) -> ProjectedNet:
+    """One network that answers as they do on average. On few photos, each run has sure mistakes of its own."""
+    merged = copy.deepcopy(models[0])
     merged.network.trunk.freeze(IMITATION_FROZEN_STAGES if job.pretrained else 0)
+    distil = ThreeLevelDistillation(logits=8, attention=0, descriptor=0)
 
     def imitate(pixels: Tensor, output: Output) -> Tensor:
         with torch.no_grad():
-            average = torch.stack([learner.network(pixels).logits for learner in learners]).mean(0)
-        return 8 * logit_distillation(output.logits, average, temperature=2)
+            answers = [model.network(pixels).served() for model in models]
+        average = {name: torch.stack([answer[name] for answer in answers]).mean(0) for name in answers[0]}
+        return distil(output, output._replace(**average))
 
-    task = course.task("teacher-merged", merged, imitate, runs=len(learners), plan=repr(plan))
+    objective = replace(IMITATION, drift=plan.teacher.objective.drift)
+    task = photos.task("teacher-merged", merged, objective, imitate, runs=len(models), plan=repr(plan.teacher))
     fit(merged, task, IMITATION_SCHEDULE, job)
     return merged

@@ -1,0 +1,1 @@
+"""Fits what makes a verdict keep its word, on photos that the model never trained on."""

@@ -1,0 +1,1 @@
+"""Photos, their labels and their augmented views."""

@@ -1,0 +1,1 @@
+"""Reproducing the two papers."""
