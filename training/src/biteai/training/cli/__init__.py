@@ -1,7 +1,7 @@
 """The `biteai-train` command. Heavy imports wait until a command runs."""
 
 from biteai.shared.commands import new_command
-from biteai.training.cli import scoring, stages, workflows
+from biteai.training.cli import improving, scoring, stages, workflows
 
 app = new_command("Prepare photos, and train, calibrate and score model bundles. Run a stage again to resume it.")
 app.command()(workflows.prepare)
@@ -15,3 +15,5 @@ app.command()(scoring.calibrate)
 app.command()(scoring.evaluate)
 app.command("all")(workflows.everything)
 app.command()(workflows.reproduce)
+app.command()(improving.finetune)
+app.command()(improving.compare)

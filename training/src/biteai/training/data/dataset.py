@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import os
 import re
 import unicodedata
 import zlib
@@ -19,7 +20,7 @@ from biteai.shared.photos.decoding import read_photo
 from biteai.shared.photos.limits import UPLOAD_SIZE
 
 COLUMNS = ("path", "label", "group", "split", "source")
-OPTIONAL_COLUMNS = ("pattern", "second_pattern", "skin_tone")
+OPTIONAL_COLUMNS = ("pattern", "second_pattern", "skin_tone", "donor")
 NOT_SKIN = "not_skin"
 # In a pattern column, it marks a collage or a drawing. It is not a pattern.
 UNUSABLE = "unusable"
@@ -42,6 +43,8 @@ class Photo:
     pattern_votes: tuple[str, ...] = ()
     # Fitzpatrick's scale, 1 to 6.
     skin_tone: int | None = None
+    # The same for all the photos of one person, where an export knows it.
+    donor: str = ""
 
     @property
     def pattern(self) -> str:
@@ -102,7 +105,7 @@ class Dataset:
     def final_splits(self) -> list[str]:
         """The splits that are scored unless others are asked for."""
         names = {photo.split for photo in self.photos}
-        return sorted(name for name in names if name == "outside" or name.startswith("test")) or ["validation"]
+        return sorted(filter(is_final, names)) or ["validation"]
 
     def originals(self) -> "Dataset":
         """For stages that make views of their own."""
@@ -110,6 +113,11 @@ class Dataset:
 
     def summary(self) -> dict[str, int]:
         return dict(Counter(photo.split for photo in self.split(*FITTED_SPLITS, "validation")))
+
+
+def is_final(split: str) -> bool:
+    """Whether a split is for scoring alone."""
+    return split == "outside" or split.startswith("test")
 
 
 def class_id(name: str) -> str:
@@ -155,8 +163,20 @@ def read_rows(file: Path) -> list[Photo]:
                 "Use train, validation, unlabelled, outside, twin, or a name that starts with test."
             )
         label, tone = "" if split == "unlabelled" else label, int(row["skin_tone"][0]) if row["skin_tone"] else None
-        photos.append(Photo(path, label, row["group"] or str(path), split, row["source"], votes, tone))
+        photos.append(Photo(path, label, row["group"] or str(path), split, row["source"], votes, tone, row["donor"]))
     return photos
+
+
+def write_rows(photos: Iterable[Photo], file: Path) -> None:
+    with file.open("w", newline="", encoding="utf-8") as stream:
+        csv.writer(stream).writerows([COLUMNS + OPTIONAL_COLUMNS, *(_row(photo, file.parent) for photo in photos)])
+
+
+def _row(photo: Photo, folder: Path) -> tuple[object, ...]:
+    # The leading dot keeps a spreadsheet from reading a name as a formula.
+    path = f"./{Path(os.path.relpath(photo.path, folder)).as_posix()}"
+    first, second, *_ = (*photo.pattern_votes, "", "")
+    return path, photo.label, photo.group, photo.split, photo.source, first, second, photo.skin_tone, photo.donor
 
 
 def _refuse_leaks(photos: list[Photo]) -> None:

@@ -40,15 +40,15 @@ def build_targets(
     labels = for_each_framing(torch.from_numpy((own_labels if as_filed else soft_labels)(photos, dataset.classes)))
     patterns = for_each_framing(torch.from_numpy(soft_patterns(photos, dataset.patterns)))
     if expert and dataset.patterns:
-        patterns = _blend(patterns, expert.pattern_logits, dataset.patterns)
+        patterns = blend_patterns(patterns, expert.pattern_logits, dataset.patterns, torch.tensor(_LABEL_SHARES))
     taught = (expert.logits, expert.embeddings) if expert else (labels[..., :0],) * 2
     return Targets(*(table.to(device) for table in (labels, patterns * is_skin, is_skin, *taught)))
 
 
-def _blend(labelled: Tensor, expert_logits: Tensor, patterns: list[str]) -> Tensor:
+def blend_patterns(labelled: Tensor, logits: Tensor, patterns: list[str], label_shares: Tensor) -> Tensor:
     """No crop of a photo with a mark is taught as clear, since a bite that fills the frame can look like bare skin."""
     is_clear = torch.tensor([pattern == CLEAR for pattern in patterns])
     has_label = labelled.sum(-1, keepdim=True) > 0
     barred = is_clear & has_label & (labelled == 0)
-    opinions = expert_logits.masked_fill(barred, -torch.inf).softmax(-1)
-    return torch.lerp(opinions, labelled, torch.tensor(_LABEL_SHARES)[:, None]) * has_label
+    opinions = logits.masked_fill(barred, -torch.inf).softmax(-1)
+    return torch.lerp(opinions, labelled, label_shares[:, None]) * has_label

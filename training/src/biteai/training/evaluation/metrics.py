@@ -76,12 +76,13 @@ def has_mark(photo: Photo) -> bool:
     return photo.label != NO_BITES and CLEAR not in photo.pattern_votes
 
 
+def is_all_clear(verdict: Verdict) -> bool:
+    pattern = verdict.pattern
+    return verdict.label == NO_BITES or bool(pattern and pattern.id == CLEAR and pattern.confident)
+
+
 def false_all_clear(photos: Sequence[Photo], verdicts: Sequence[Verdict]) -> Figure | None:
-    """The share of bites and rashes that get the label `no_bites` or a confident `clear`."""
-    cleared = [
-        v.label == NO_BITES or bool(v.pattern and v.pattern.id == CLEAR and v.pattern.confident) for v in verdicts
-    ]
-    return Bootstrap(photos).mean(cleared, [has_mark(photo) for photo in photos])
+    return Bootstrap(photos).mean(list(map(is_all_clear, verdicts)), list(map(has_mark, photos)))
 
 
 def skin_tone_masks(photos: Sequence[Photo]) -> dict[str, NDArray[np.bool_]]:

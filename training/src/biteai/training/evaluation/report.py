@@ -22,6 +22,8 @@ from biteai.training.evaluation.evaluate import Evaluation
 from biteai.training.evaluation.metrics import Breakdown, Scores
 from biteai.training.evaluation.overlays import write_overlays
 
+TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("biteai.training", "."), autoescape=True)
+
 
 def write_report(evaluation: Evaluation, folder: Path, bundle: Bundle, dataset: Dataset) -> None:
     folder.mkdir(parents=True, exist_ok=True)
@@ -29,7 +31,7 @@ def write_report(evaluation: Evaluation, folder: Path, bundle: Bundle, dataset: 
         if photos := dataset.skin(*"+".join(evaluation.scores[name]).split("+")):
             write_overlays(Pipeline(bundle).model(name), photos, folder / f"attention-{name}.jpg")
     (folder / "report.json").write_text(evaluation.model_dump_json(indent=2), encoding="utf-8")
-    template = jinja2.Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"), autoescape=True)
+    template = TEMPLATES.get_template("evaluation/report.html")
     page = template.render(
         evaluation=evaluation, table=figure_table, breakdowns=_breakdowns, curves=_curves, confusion=_confusion
     )

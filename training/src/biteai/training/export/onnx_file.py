@@ -46,12 +46,14 @@ def export_onnx(network: nn.Module, size: int, path: Path) -> Path:
 
 
 def read_weights(path: Path) -> dict[str, Tensor]:
-    """The tensors of an exported file, expanded to fp32, under the names that they have in torch."""
+    """The tensors of an exported file, expanded to fp32, under the names that they have in torch, with int8 scales."""
     graph = onnx.load(path).graph
     tensors = {tensor.name: torch.tensor(numpy_helper.to_array(tensor)) for tensor in graph.initializer}
     for node in graph.node:
         if node.op_type in ("Cast", "Mul") and all(name in tensors for name in node.input):
             tensors[node.output[0]] = math.prod((tensors[name].float() for name in node.input), start=torch.ones(()))
+            if node.op_type == "Mul":
+                tensors[f"{node.output[0]}_scale"] = tensors[node.input[1]].flatten()
     return {name.removeprefix("net."): tensor for name, tensor in tensors.items()}
 
 

@@ -51,13 +51,17 @@ def publish(
     save_entry(job.out, entry)
     if Bundle.open(job.out).find(GATE) is None:
         shipped = Bundle.open()
-        for gate_file in shipped.gate.files:
-            shutil.copyfile(shipped.verified_path(gate_file), job.out / gate_file.name)
-        save_entry(job.out, shipped.gate)
+        copy_model(shipped, shipped.gate, job.out)
     say(
         f"{name} {entry.version} is in {job.out} ({', '.join(f'{f.name} {f.bytes / 2**20:.2f} MB' for f in described)})"
     )
     return entry
+
+
+def copy_model(bundle: Bundle, entry: ModelEntry, folder: Path) -> None:
+    for file in entry.files:
+        shutil.copyfile(bundle.verified_path(file), folder / file.name)
+    save_entry(folder, entry)
 
 
 def save_entry(folder: Path, entry: ModelEntry) -> None:

@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -53,6 +53,19 @@ class ReplayStatistics:
             axes=axes,
             residual=(deviations.square().mean(0) - axes.square().sum(0)).clamp(min=0).sqrt(),
         )
+
+    def joined(self, other: "ReplayStatistics | None") -> Self:
+        """With the other's Gaussians too, under this covariance."""
+        if other is None:
+            return self
+        counts, means = torch.cat([self.counts, other.counts]), torch.cat([self.means, other.means])
+        return replace(
+            self, labels=self.labels + other.labels, patterns=self.patterns + other.patterns, counts=counts, means=means
+        )
+
+    def draw_cells(self, count: int) -> Tensor:
+        """Each by the root of its size, so that rare ones are remembered too."""
+        return torch.multinomial(self.counts.sqrt(), count, replacement=True)
 
     def sample(self, cells: Tensor) -> Tensor:
         """A made-up descriptor for each index in `cells`."""

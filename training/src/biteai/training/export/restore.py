@@ -2,6 +2,7 @@
 
 from biteai.shared.errors import SetupError
 from biteai.shared.inference.bundle import Bundle, ModelEntry
+from biteai.training.compression.quantize import weighted_layers
 from biteai.training.export.onnx_file import read_weights
 from biteai.training.export.served import fold_batch_norm
 from biteai.training.models.attention import Architecture, AttentionNet
@@ -22,4 +23,11 @@ def restore_network(bundle: Bundle, entry: ModelEntry) -> AttentionNet:
             tensor.zero_()
         elif name.endswith(".weight"):
             raise SetupError(f"{entry.onnx.name} in {bundle.folder} lacks {name}, so it cannot be restored.")
+    for name, layer in weighted_layers(network):
+        if f"{name}.weight_scale" in weights:
+            layer.register_buffer("weight_scale", weights[f"{name}.weight_scale"])
     return network
+
+
+def is_restorable(entry: ModelEntry) -> bool:
+    return "architecture" in entry.training and entry.replay is not None

@@ -64,13 +64,22 @@ class AttentionNet(nn.Module):
         scores = self.attend(features)
         attention = scores.flatten(1).softmax(1).view_as(scores)
         descriptor = torch.cat([features.mean((2, 3)), (features * attention).sum((2, 3))], dim=1)
+        return Output(attention=attention[:, 0], descriptor=descriptor, features=features, **self.classify(descriptor))
+
+    def classify(self, descriptor: Tensor) -> dict[str, Tensor]:
+        """The logits of each head that the network has."""
         hidden = self.hidden(descriptor)
-        logits, pattern_logits = self.species_head(hidden), None
+        outputs = {"logits": self.species_head(hidden)}
         if self.pattern_head is not None:
-            pattern_logits = self.pattern_head(hidden)
-            logits = logits + self.pattern_evidence(pattern_logits)
-        skin_logits = None if self.skin_head is None else self.skin_head(hidden)
-        return Output(logits, attention[:, 0], descriptor, features, pattern_logits, skin_logits)
+            outputs["pattern_logits"] = self.pattern_head(hidden)
+            outputs["logits"] = outputs["logits"] + self.pattern_evidence(outputs["pattern_logits"])
+        if self.skin_head is not None:
+            outputs["skin_logits"] = self.skin_head(hidden)
+        return outputs
+
+    def heads(self) -> nn.Module:
+        """Every layer after the descriptor."""
+        return nn.ModuleList(filter(None, (self.hidden, self.species_head, self.pattern_head, self.skin_head)))
 
     def as_student(self) -> Self:
         student = copy.deepcopy(self)

@@ -1,6 +1,5 @@
 """Writes `photos.csv`, and `findings.json` with the leaks and the conflicting labels."""
 
-import csv
 import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -13,7 +12,7 @@ from pydantic import BaseModel
 
 from biteai.shared.commands import printable
 from biteai.shared.errors import SetupError
-from biteai.training.data.dataset import COLUMNS, FITTED_SPLITS, OPTIONAL_COLUMNS, Photo
+from biteai.training.data.dataset import FITTED_SPLITS, Photo, write_rows
 from biteai.training.data.prepare.balancing import balance
 from biteai.training.data.prepare.copies import Signature, group_copies
 from biteai.training.data.prepare.sources import list_files
@@ -72,8 +71,7 @@ class Survey:
         out.mkdir(parents=True, exist_ok=True)
         (out / _FINDINGS).write_text(self.findings.model_dump_json(indent=2), encoding="utf-8")
         photos = self._arrange(protocol, per_class, out / "augmented", seed)
-        with (out / _CSV).open("w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows([COLUMNS + OPTIONAL_COLUMNS, *(_row(photo, out) for photo in photos)])
+        write_rows(photos, out / _CSV)
         for column in ("split", "label", "pattern"):
             counts = Counter(getattr(photo, column) for photo in photos)
             if line := ", ".join(f"{count} {name}" for name, count in sorted(counts.items()) if name):
@@ -97,13 +95,6 @@ def _read(photo: Photo) -> Signature | str:
         return Signature.of(photo.load())
     except SetupError as error:
         return error.detail
-
-
-def _row(photo: Photo, folder: Path) -> tuple[object, ...]:
-    # The leading dot keeps a spreadsheet from reading a name as a formula.
-    path = f"./{Path(os.path.relpath(photo.path, folder)).as_posix()}"
-    first, second, *_ = (*photo.pattern_votes, "", "")
-    return path, photo.label, photo.group, photo.split, photo.source, first, second, photo.skin_tone
 
 
 def _find(photos: list[Photo], skipped: list[str]) -> Findings:
