@@ -82,7 +82,7 @@ IMITATION_FROZEN_STAGES = 5
 _OURS = AttentionPlan(
     # Training views are crops, so a whole photo needs more pixels to show a bite at the same scale.
     DataConfig(training_size=144, input_size=160, views=15),
-    TeacherPlan(Objective(mixup=0), Schedule(70, 8e-4), frozen_stages=3, folds=3),
+    TeacherPlan(Objective(mixup=0, expert_embedding=24), Schedule(45, 8e-4), frozen_stages=3, folds=3),
     (
         StudentPlan(
             "student",

@@ -36,12 +36,15 @@ class Renderer:
     render: Callable[[Photo], NDArray[Any]]
     # If set, each draw is also a square of this side from anywhere in the view, mirrored and turned at random.
     crop: int | None = None
+    # This share of the draws is view 0, beyond its turn. Altered views alone cost accuracy on ordinary photos.
+    plain_share: float = 0
 
     @classmethod
     def of_pixels(cls, size: int, views: int = 1) -> Self:
-        rendered = size * 10 // 9 if views > 1 else size
-        crop = size if views > 1 else None
-        return cls(f"pixels-{rendered}", views, lambda photo: as_pixels(views_of(photo, views), rendered), crop)
+        rendered, crop, plain_share = (size * 10 // 9, size, 0.35) if views > 1 else (size, None, 0)
+        return cls(
+            f"pixels-{rendered}", views, lambda photo: as_pixels(views_of(photo, views), rendered), crop, plain_share
+        )
 
 
 class DataLoader:
@@ -64,6 +67,8 @@ class DataLoader:
             order = random.choice(len(weights), shape, p=weights.astype(np.float64) / weights.sum(dtype=np.float64))
         for rows in order:
             numbers = random.integers(self._renderer.views, size=BATCH_SIZE)
+            if self._renderer.plain_share:
+                numbers[random.random(BATCH_SIZE) < self._renderer.plain_share] = 0
             views = [self._cache.load(self._photos[row], "r")[n] for row, n in zip(rows, numbers, strict=True)]
             if side := self._renderer.crop:
                 views = [_crop_and_turn(view, side, random) for view in views]
