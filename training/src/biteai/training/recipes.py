@@ -73,9 +73,9 @@ class Recipe:
 # For a network that imitates others. They answer for any mixture of views, and the labels and soft targets only for
 # photos already learned: leaning on those again would teach the photos by heart.
 IMITATION = Objective(
-    labels=0.1, patterns=0.5, skin=0.1, entropy=0, drift=0, mixup=0.4, expert_logits=0.2, expert_embedding=0.5
+    labels=0.1, patterns=0.5, skin=0.1, entropy=0, drift=0, mixup=0.2, expert_logits=0.2, expert_embedding=8
 )
-IMITATION_SCHEDULE = Schedule(25, 8e-4)
+IMITATION_SCHEDULE = Schedule(22, 8e-4)
 # It starts from one of them, whose early stages need no change.
 IMITATION_FROZEN_STAGES = 5
 
@@ -89,7 +89,7 @@ _OURS = AttentionPlan(
             IMITATION,
             IMITATION_SCHEDULE,
             ThreeLevelDistillation(logits=8, attention=200, descriptor=8),
-            Schedule(4, 3e-5, weight_decay=0, freeze_batch_norm=True),
+            Schedule(2, 3e-5, weight_decay=0, freeze_batch_norm=True),
         ),
     ),
     svd=Schedule(10, 5e-4),

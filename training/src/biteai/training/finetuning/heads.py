@@ -20,9 +20,9 @@ from biteai.training.models.attention import AttentionNet
 from biteai.training.progress import track
 
 VIEWS = 10
-STEPS, BATCH_SIZE, LEARNING_RATE = 300, 64, 3e-4
+STEPS, BATCH_SIZE, LEARNING_RATE = 300, 64, 1e-3
 # Against forgetting: the old answers to replayed descriptors, and a pull towards the old weights.
-REPLAY_WEIGHT, PULL = 4.0, 0.05
+REPLAY_WEIGHT, PULL = 10.0, 0.01
 # The label's share of a pattern target, by framing. The rest is the old answer: self-distillation.
 LABEL_SHARES = (0.9, 0.4, 0.5)
 # Species labels are mostly guesses, so the old answer keeps much of the say.
