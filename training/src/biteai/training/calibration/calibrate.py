@@ -22,7 +22,8 @@ from biteai.training.export.publish import save_entry
 from biteai.training.progress import say
 
 MIN_PHOTOGRAPHS_FROM_ELSEWHERE = 50
-AIM_STOPPED = 0.99
+AIM_STOPPED = 0.98
+MIN_NOT_SKIN = 100
 LOWEST_SKIN_THRESHOLD = 0.95
 
 
@@ -70,24 +71,20 @@ def _calibrate_classifier(pipeline: Pipeline, entry: ModelEntry, dataset: Datase
 
 def _calibrate_skin_head(model: Model, others: Sequence[Photo]) -> None:
     """So strict that it lets through next to nothing that the gate would have stopped."""
-    if "skin_logits" in model.spec.outputs and _can_show(others):
+    if "skin_logits" in model.spec.outputs and len(others) >= MIN_NOT_SKIN:
         logits = np.array([model.run(model.load_photo(photo.decode)).skin_logits for photo in others])
-        highest = np.quantile(softmax(logits)[:, GATE_CLASSES.index("skin")], AIM_STOPPED)
+        highest = np.quantile(softmax(logits)[:, GATE_CLASSES.index("skin")], 0.99)
         model.spec.skin_threshold = round(max(LOWEST_SKIN_THRESHOLD, float(highest)), 3)
         say(f"{model.spec.name}: skin threshold {model.spec.skin_threshold}")
 
 
 def _calibrate_gate(gate: Model, others: Sequence[Photo]) -> None:
     """As lenient as the aim allows: turning a real bite away costs more than classifying a wall."""
-    if _can_show(others):
+    if len(others) >= MIN_NOT_SKIN:
         size = gate.spec.preprocessing.size
         probabilities = [skin_probability(gate_thumbnail(photo.load(), size), gate) for photo in others]
         gate.spec.threshold = round(float(np.clip(np.quantile(probabilities, AIM_STOPPED), 0.3, 0.5)), 2)
         say(f"gate: threshold {gate.spec.threshold}")
-
-
-def _can_show(others: Sequence[Photo]) -> bool:
-    return len(others) * (1 - AIM_STOPPED) >= 1
 
 
 def _photographs(photos: Sequence[Photo]) -> int:

@@ -13,11 +13,13 @@ from biteai.training.data.sampling import source_weights
 from biteai.training.evaluation.metrics import has_mark
 from biteai.training.evaluation.observe import Observation
 
-# For a lower bound, which leaves a margin over the share itself.
-AIM_RIGHT = 0.88
+# The threshold is as cautious as leaves this share of validation confident: a margin over the half that is promised.
+AIM_CONFIDENT = 0.56
+# It then rises until a lower bound reaches this, also for the short runs on sources that they never saw.
+AIM_RIGHT = 0.82
 LOWEST_THRESHOLD = 0.6
 # Half or less of what the model card promises.
-MAX_FALSE_ALL_CLEAR, MAX_FALSE_ALL_CLEAR_CROPPED = 0.004, 0.015
+MAX_FALSE_ALL_CLEAR, MAX_FALSE_ALL_CLEAR_CROPPED = 0.005, 0.015
 
 
 def fit_patterns(
@@ -39,14 +41,10 @@ def fit_patterns(
     temperature = fit_temperature(np.array(logits), truth, _weights(pooled))
     head.calibration = calibration = PatternCalibration(temperature=temperature, threshold=1)
 
-    thresholds = []
-    for seen in known:
-        answers = [
-            Answer(pattern.probabilities[pattern.id], pattern.id == item.photo.pattern, weight, item.photo.source)
-            for item, pattern, weight in zip(seen, _judge(head, seen), _weights(seen), strict=True)
-        ]
-        thresholds.append(earned_threshold(answers, AIM_RIGHT, LOWEST_THRESHOLD) or 1)
-    calibration.threshold = max(thresholds)
+    familiar, unseen = (_answers(head, seen) for seen in known)
+    useful = np.quantile([answer.probability for answer in familiar], 1 - AIM_CONFIDENT)
+    lowest = float(np.clip(useful, LOWEST_THRESHOLD, 0.9))
+    calibration.threshold = max(earned_threshold(answers, AIM_RIGHT, lowest) or 1 for answers in (familiar, unseen))
 
     if CLEAR in head.patterns:
         limits = (
@@ -56,6 +54,13 @@ def fit_patterns(
         )
         needed = [_clear_threshold(head, seen, limit) for seen, limit in limits]
         calibration.least_confidence[CLEAR] = max(calibration.threshold, *needed)
+
+
+def _answers(head: PatternHead, seen: Sequence[Observation]) -> list[Answer]:
+    return [
+        Answer(pattern.probabilities[pattern.id], pattern.id == item.photo.pattern, weight, item.photo.source)
+        for item, pattern, weight in zip(seen, _judge(head, seen), _weights(seen), strict=True)
+    ]
 
 
 def _clear_threshold(head: PatternHead, seen: Sequence[Observation], limit: float) -> float:

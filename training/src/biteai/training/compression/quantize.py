@@ -52,3 +52,11 @@ def fix_int8(network: nn.Module) -> None:
         with torch.no_grad():
             parametrize.remove_parametrizations(layer, "weight")
         layer.register_buffer("weight_scale", scale)
+
+
+def round_again(network: nn.Module) -> None:
+    """For int8 layers whose weights have changed since `fix_int8`. Others stay as they are."""
+    for _, layer in weighted_layers(network):
+        if hasattr(layer, "weight_scale"):
+            simulate_int8(layer)
+            fix_int8(layer)

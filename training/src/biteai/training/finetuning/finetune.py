@@ -13,7 +13,7 @@ from biteai.shared.inference.bundle import Bundle, ModelEntry
 from biteai.shared.inference.pipeline import Pipeline
 from biteai.shared.schemas.models import ModelFile
 from biteai.training.calibration.temperature import fit_temperature
-from biteai.training.compression.quantize import fix_int8, simulate_int8
+from biteai.training.compression.quantize import round_again
 from biteai.training.data.dataset import Photo, fingerprint, write_rows
 from biteai.training.export.lite_file import export_lite
 from biteai.training.export.onnx_file import export_onnx
@@ -111,9 +111,7 @@ def _tune(
     _recalibrate(tuned, _heads_of(photos, entry), _out_of_fold(old, examples, replay, folds, seed))
 
     network, size = fit_heads(old, examples, replay, seed), entry.preprocessing.size[0]
-    if hasattr(network.species_head, "weight_scale"):
-        simulate_int8(network.heads())
-        fix_int8(network.heads())
+    round_again(network.heads())
     exporters = {"onnx": export_onnx, "ptl": export_lite}
     tuned.files = [ModelFile.of(exporters[file.format](network, size, out / file.name)) for file in entry.files]
     tuned.version = tuned.onnx.sha256[:12]

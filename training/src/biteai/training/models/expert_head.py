@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from biteai.training.models.foundation import TextPrior
+from biteai.training.models.linear_probe import fit_correction
 
 PRIOR_WEIGHT = 0.7
 # Strong, because a freer head learns who published a photo rather than what bit.
@@ -68,16 +69,4 @@ class ExpertHead(nn.Module):
     def fit(self, features: Sequence[Tensor], labels: Tensor, weights: Tensor) -> None:
         """Features are [photo, framing, feature], and labels [photo, class]."""
         joined, prior = self.kernel(self.join(features)), self.prior(features)
-        labels, weights = labels[:, None], weights[:, None] / weights.mean()
-        for parameter in self.linear.parameters():
-            nn.init.zeros_(parameter)
-        optimizer = torch.optim.LBFGS(self.linear.parameters(), max_iter=80, line_search_fn="strong_wolfe")
-
-        def loss() -> Tensor:
-            optimizer.zero_grad()
-            errors = -((self.linear(joined) + prior).log_softmax(-1) * labels).sum(-1)
-            total: Tensor = (errors * weights).mean() + self.penalty * self.linear.weight.square().sum()
-            total.backward()
-            return total
-
-        optimizer.step(loss)
+        fit_correction(self.linear, joined, prior, labels[:, None], weights[:, None], self.penalty)

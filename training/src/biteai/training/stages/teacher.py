@@ -18,6 +18,7 @@ from biteai.training.data.loader import DataLoader, Renderer
 from biteai.training.engine.loop import fit
 from biteai.training.engine.losses import ThreeLevelDistillation
 from biteai.training.engine.objective import ProjectedNet, TrainingSet, architecture_for
+from biteai.training.engine.retraining import descriptors_of, with_species_retrained
 from biteai.training.engine.validation import predict
 from biteai.training.evaluation.observe import Observation
 from biteai.training.export.lite_file import export_lite
@@ -64,19 +65,19 @@ def train_teacher(job: Job, recipe: Recipe, expert: Path | None, runs: int | Non
 def publish_network(
     job: Job, name: str, network: AttentionNet, recipe: Recipe, settings: dict[str, JsonValue], lite: bool = False
 ) -> ModelEntry:
-    size = recipe.attention.data.input_size
-    files = [export_onnx(network, size, job.work / f"{name}.onnx")]
-    if lite:
-        files.append(export_lite(network, size, job.work / f"{name}.ptl"))
-    settings, replay = {"recipe": recipe.name, **settings}, None
+    size, replay = recipe.attention.data.input_size, None
+    settings = {"recipe": recipe.name, **settings}
     # A factorised network has layers that its architecture does not describe.
     if name != "svd":
         settings["architecture"] = network.architecture.model_dump()
-    if not recipe.attention.data.as_in_the_paper:
-        photos = job.dataset.originals().split(*FITTED_SPLITS)
-        loader = DataLoader(photos, Renderer.of_pixels(size), job.work)
-        descriptors = predict(lambda pixels: {"descriptor": network(pixels).descriptor}, loader, job.device)
-        replay = ReplayStatistics.of(photos, descriptors["descriptor"])
+        if not recipe.attention.data.as_in_the_paper:
+            photos = job.dataset.originals().split(*FITTED_SPLITS)
+            descriptors = descriptors_of(network, photos, size, job)
+            network = with_species_retrained(network, photos, descriptors, job.dataset.classes)
+            replay = ReplayStatistics.of(photos, descriptors)
+    files = [export_onnx(network, size, job.work / f"{name}.onnx")]
+    if lite:
+        files.append(export_lite(network, size, job.work / f"{name}.ptl"))
     return publish(job, name, files, size, settings, replay=replay)
 
 
@@ -85,6 +86,8 @@ def leave_out(job: Job, plan: AttentionPlan, expert: Path | None, sources: list[
     training = TrainingSet(job, plan.data, expert, without=sources)
     epochs = min(plan.teacher.fold_epochs, job.epochs or plan.teacher.fold_epochs)
     network = _train_once(replace(job, epochs=epochs), training, plan, "teacher-fold").network
+    descriptors = descriptors_of(network, training.photos, plan.data.input_size, job)
+    network = with_species_retrained(network, training.photos, descriptors, job.dataset.classes)
 
     def observe(photos: list[Photo]) -> list[Observation]:
         loader = DataLoader(photos, Renderer.of_pixels(plan.data.input_size), job.work)
