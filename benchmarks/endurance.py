@@ -31,7 +31,7 @@ from tests.support.processes import Service, raw_upload, serving
 
 MEMORY_CAP = 2048
 SOAK_REQUESTS = 20_000
-MIXED_ROUNDS = 12
+MIXED_ROUNDS = 48
 MOST_CREEP = 40
 HUGE = (16320, 12240)
 # Encoding a 200 MP HEIC takes a while, so they are kept.
@@ -75,8 +75,8 @@ def mixed(service: Service, photo: Image.Image) -> None:
             replies = pool.map(service.predict, chance.sample(uploads, len(uploads)))
             assert Counter(reply.status_code for reply in replies) == {200: 24, 422: 4}
             sizes.append(megabytes(service.process.pid))
-    print(f"MB at the start and after each {len(uploads)} mixed photos:", *map(round, sizes))
-    assert max(sizes[2:]) < sizes[1] + MOST_CREEP
+    print(f"MB at the start and after each {4 * len(uploads)} mixed photos:", *map(round, sizes[::4]))
+    assert max(sizes[4:]) < sizes[4] + MOST_CREEP
 
 
 def repeats(photos: list[Image.Image]) -> None:

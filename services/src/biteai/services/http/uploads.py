@@ -118,10 +118,9 @@ def form_schema() -> dict[str, Any]:
     for name, field in PredictionOptions.model_json_schema()["properties"].items():
         plain = {**field.pop("anyOf", [{}])[0], **field}
         del plain["title"]
-        if plain["default"] is None:
-            # Swagger UI would otherwise fill the field with the word "string", or with its first choice.
-            plain["example"] = ""
-            del plain["default"]
+        # With a default, openapi-typescript makes a field required. With no example, Swagger UI fills it with "string".
+        default = plain.pop("default")
+        plain["example"] = "" if default is None else default
         properties[name] = plain
     properties["answers"] = {
         "type": "string",
