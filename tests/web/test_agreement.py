@@ -19,7 +19,7 @@ TAKE_GATE_SCORES = """() => {
     performance.clearMeasures();
     return scores;
 }"""
-PHOTOS = 20
+PHOTOS = 60
 
 
 def spread(photos, count):

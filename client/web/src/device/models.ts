@@ -45,9 +45,12 @@ export async function prepare(settings: Settings): Promise<void> {
   await keepOnly([...settings.models.map(urlOf), (await import("./runtime")).RUNTIME_URL]);
 }
 
-export async function classify(photo: Raster, settings: Settings) {
+/** `photoAt` gives the photo at so many pixels on its long side. A small model is served half an upload. */
+export async function classify(photoAt: (longSide: number) => Raster, settings: Settings) {
   const student = modelNamed(settings, "student");
   if (!student) throw new Error("This bundle has no student");
-  const outputs = await run(student, photo);
+  const half = settings.upload.size / 2;
+  const small = Math.max(...student.preprocessing.size) <= (half * 3) / 4;
+  const outputs = await run(student, photoAt(small ? half : settings.upload.size));
   return { ...judge(outputs, student, settings), attention: outputs.attention };
 }

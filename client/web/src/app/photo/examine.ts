@@ -35,15 +35,16 @@ async function findOutcome(photo: Photo, stillWanted: () => boolean): Promise<Ou
   const image = await createImageBitmap((await loadPhoto(photo.id))!);
   const whole = { x: 0, y: 0, width: image.width, height: image.height };
   const { upload, borders } = known;
-  const canvas = shrink(image, borders ? trimBorders(image, whole, upload.size, borders) : whole, upload.size);
-  const raster = rasterOf(canvas);
+  const area = borders ? trimBorders(image, whole, upload.size, borders) : whole;
+  const canvas = shrink(image, area, upload.size);
 
-  const refusal = await screen(raster, known, photo.skipGate);
+  const refusal = await screen(rasterOf(canvas), known, photo.skipGate);
   if (refusal || !stillWanted()) return { refusal };
   try {
     return outcomeOf(await send(await toJpeg(canvas), photo, known));
   } catch (error) {
-    return { reading: await classify(raster, known).catch(() => undefined), whyNoServer: explainFailure(error) };
+    const reading = await classify((side) => rasterOf(shrink(image, area, side)), known).catch(() => undefined);
+    return { reading, whyNoServer: explainFailure(error) };
   }
 }
 
