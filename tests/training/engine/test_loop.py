@@ -62,7 +62,7 @@ def test_int8_training_freezes_batch_norm_and_exports_what_it_simulated(job, tmp
     assert any("log_scale" in name for name in moved)
     assert not any("running_" in name for name in moved)
 
-    pixels = next(task.loader.plain())[:3]
+    pixels = next(task.loader.plain())[:3, :64, :64].contiguous()
     simulated = model.network(pixels).served().values()
     fix_int8(model.network)
     path = export_onnx(model.network, CONFIG.training_size, tmp_path / "student.onnx")

@@ -36,8 +36,8 @@ def calibrate_models(folder: Path, names: Sequence[str], dataset: Dataset) -> No
             _calibrate_gate(Model(entry, partial(bundle.verified_path, entry.onnx)), others)
         else:
             pipeline, entry = Pipeline(bundle), choose_model(bundle.classifiers, name)
-            _calibrate_classifier(pipeline, entry, dataset)
             _calibrate_skin_head(pipeline.model(name), others)
+            _calibrate_classifier(pipeline, entry, dataset)
         save_entry(folder, entry)
 
 

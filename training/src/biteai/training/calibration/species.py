@@ -13,7 +13,7 @@ from biteai.training.data.sampling import class_weights
 from biteai.training.evaluation.observe import Observation
 
 # For a lower bound, which leaves a margin over the share itself.
-AIM_RIGHT = 0.8
+AIM_RIGHT = 0.85
 AIM_SHORTLISTED = 0.94
 LOWEST_THRESHOLD = 0.7
 MIN_RIGHT_ELSEWHERE = 10
