@@ -167,7 +167,7 @@ def _paired(
 ) -> Row | None:
     before, after, chosen = np.asarray(old, float), np.asarray(new, float), np.asarray(among, bool)
     change = sample.mean(after - before, chosen)
-    return change and Row(name, before[chosen].mean(), after[chosen].mean(), change, judged_as)
+    return Row(name, before[chosen].mean(), after[chosen].mean(), change, judged_as) if change else None
 
 
 def _in_words(verdict: Verdict) -> str:

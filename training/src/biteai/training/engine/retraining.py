@@ -39,7 +39,7 @@ def with_species_retrained(
     correction = nn.Linear(head.in_features, head.out_features)
     fit_correction(correction, (hidden - centre) / spread, logits, labels, weights, PENALTY)
     with torch.no_grad():
-        head.weight += correction.weight / spread
-        head.bias += correction(-centre / spread)
+        head.weight.add_(correction.weight / spread)
+        head.bias.add_(correction(-centre / spread))
     round_again(head)
     return retrained.to(network.species_head.weight.device)

@@ -78,7 +78,7 @@ def _curves(splits: Mapping[str, Breakdown]) -> str:
     _label(calibration, "Calibration", "Probability of the answer", "Right")
     _label(risk, "Risk and coverage", "Photos answered, surest first", "Wrong")
     if calibration.get_legend_handles_labels()[0]:
-        calibration.legend(frameon=False)
+        calibration.legend(frameon=False, loc="lower right", fontsize=8)
     return _as_url(canvas)
 
 
