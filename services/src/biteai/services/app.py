@@ -14,10 +14,10 @@ from biteai.services.http.admission import Admission
 from biteai.services.http.body_limits import BodyLimitMiddleware
 from biteai.services.http.openapi import complete_openapi
 from biteai.services.http.problems import install_problem_handlers
+from biteai.services.http.request_log import RequestLogMiddleware
 from biteai.services.http.root_path import RootPathMiddleware
 from biteai.services.inference.predictor import Predictor
 from biteai.services.observability.metrics import Metrics
-from biteai.services.observability.request_log import RequestLogMiddleware
 from biteai.services.routes import admin, advice, predictions, probes, settings
 from biteai.services.routes.dependencies import AppState
 from biteai.services.routes.pages import serve_pages
