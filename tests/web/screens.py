@@ -94,7 +94,7 @@ def review_screens(reviewer, token):
     reviewer.sees("Reviewer token")
     yield "sign-in"
     sign_in(reviewer, token)
-    expect(reviewer.page.get_by_alt_text("Donated photo")).to_be_visible()
+    expect(reviewer.page.get_by_alt_text("Donated photo").first).to_be_visible()
     yield "queue"
     reviewer.press("Grid")
     reviewer.sees("Select all")
