@@ -1,6 +1,7 @@
 """Plain bars around a photo, as in a screenshot, are not part of it."""
 
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +30,8 @@ def load_trimmed(load: PhotoLoader, size: int) -> Image.Image:
 
 def content_box(photo: Image.Image) -> Box:
     """Left, top, right and bottom of what lies inside the bars."""
+    if not _has_flat_edge(photo):
+        return 0, 0, photo.width, photo.height
     pixels = np.asarray(photo)
     top, bottom = _content_span(pixels)
     left, right = _content_span(pixels[top:bottom].swapaxes(0, 1))
@@ -41,6 +44,14 @@ def content_box(photo: Image.Image) -> Box:
 def trim_borders(photo: Image.Image) -> Image.Image:
     box = content_box(photo)
     return photo if box == (0, 0, *photo.size) else photo.crop(box)
+
+
+def _has_flat_edge(photo: Image.Image) -> bool:
+    """Most photos have none, and this finds that out without copying their pixels."""
+    width, height = photo.size
+    edges = ((0, 0, width, 1), (0, height - 1, width, height), (0, 0, 1, height), (width - 1, 0, width, height))
+    bands = (cast(tuple[tuple[int, int], ...], photo.crop(edge).getextrema()) for edge in edges)
+    return any(all(high - low <= BORDER_LIMITS.flat for low, high in band) for band in bands)
 
 
 def _content_span(lines: NDArray[np.uint8]) -> tuple[int, int]:

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from biteai.shared.schemas.settings import QualityLimits
@@ -22,16 +23,21 @@ def find_flaw(photo: Image.Image) -> Flaw | None:
     grey = np.asarray(
         photo.convert("L").resize((QUALITY_SIDE, QUALITY_SIDE), Image.Resampling.BILINEAR).convert("F").reduce(2)
     )
-    if grey.std() < LIMITS.contrast or grey.max() < LIMITS.highlight:
+    if _mean_square(grey - grey.mean()) < LIMITS.contrast**2 or grey.max() < LIMITS.highlight:
         return "blank"
     # Curvature over slope: blur lowers the ratio, and brightness cancels out of it.
-    across, down = np.diff(grey, axis=1), np.diff(grey, axis=0)
-    curvature = np.square(np.diff(across, axis=1)[1:-1] + np.diff(down, axis=0)[:, 1:-1]).mean()
-    slope = np.square(across).mean() + np.square(down).mean()
+    across, down = grey[:, 1:] - grey[:, :-1], grey[1:] - grey[:-1]
+    curvature = _mean_square(across[1:-1, 1:] - across[1:-1, :-1] + down[1:, 1:-1] - down[:-1, 1:-1])
+    slope = _mean_square(across) + _mean_square(down)
     return "blurred" if curvature - LIMITS.rounding_noise < LIMITS.sharpness**2 * slope else None
 
 
 def has_colour(photo: Image.Image) -> bool:
     """In grey, a faint rash looks like healthy skin."""
-    pixels = np.asarray(photo.resize((_COLOUR_SIDE, _COLOUR_SIDE), Image.Resampling.BOX), np.int16)
-    return bool(np.abs(pixels[..., 1:] - pixels[..., :-1]).max() > LIMITS.chroma)
+    cells = photo.resize((_COLOUR_SIDE, _COLOUR_SIDE), Image.Resampling.BOX).tobytes()
+    colours = zip(cells[::3], cells[1::3], cells[2::3], strict=True)
+    return any(max(abs(red - green), abs(green - blue)) > LIMITS.chroma for red, green, blue in colours)
+
+
+def _mean_square(values: NDArray[np.float32]) -> float:
+    return float(np.vdot(values, values)) / values.size
