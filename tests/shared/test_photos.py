@@ -180,3 +180,8 @@ def test_a_jpeg_with_no_picture_is_damaged_though_its_preview_is_whole():
 def test_the_header_tells_whether_a_photo_is_large():
     assert not is_large_photo(FILES["JPEG"])
     assert is_large_photo(saved(Image.new("L", (6000, 4500)))[:1000])
+
+
+def test_a_phone_s_jpeg_is_upright_at_a_sixteenth_of_its_size():
+    data = saved_turned(PICTURE.resize((4032, 3024)), 6)
+    assert difference(decode_photo(data, 256), PICTURE.resize((252, 189))) < 2

@@ -46,6 +46,8 @@ class Relay:
                     continue
                 far = socket.create_connection(self._target)
                 self._sockets += [near, far]
+                for end in (near, far):
+                    end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 for ends in ((near, far, self.sent), (far, near, bytearray())):
                     threading.Thread(target=self._pump, args=ends, daemon=True).start()
 

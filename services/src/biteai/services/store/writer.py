@@ -22,8 +22,6 @@ from biteai.shared.schemas.predictions import NotStoredReason
 
 SWEEP_SECONDS = 60
 LINGER_SECONDS = 0.02
-# Callers wait for their commit, so a batch of all of them would leave the cores idle during it.
-BATCH_ROWS = 6
 # Within the one second that an orchestrator gives a probe.
 PROBE_SECONDS = 0.8
 _log = logging.getLogger("biteai.store")
@@ -90,7 +88,7 @@ class StoreWriter:
             self._batch = _Batch(records, closed, asyncio.create_task(self._commit(records, closed)))
         batch = self._batch
         batch.records.append(record)
-        if not more_coming or len(batch.records) >= BATCH_ROWS:
+        if not more_coming:
             batch.closed.set()
         await asyncio.shield(batch.committed)
 

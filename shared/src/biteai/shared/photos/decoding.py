@@ -72,6 +72,9 @@ def decode_photo(
             if image.format == "JPEG" and (whole := decode_unended(data, draft_size)):
                 return normalize_photo(whole, size)
             raise
+        # libjpeg stops at an eighth. Halving that takes a tenth of the time of a resize.
+        if image.format in ("JPEG", "MPO") and 0.9 * size <= max(image.size) / 2 <= size:
+            return normalize_photo(image.reduce(2), size)
         return normalize_photo(image, size)
 
 
