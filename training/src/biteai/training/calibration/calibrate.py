@@ -47,12 +47,9 @@ def _calibrate_classifier(pipeline: Pipeline, entry: ModelEntry, dataset: Datase
     unseen = [photo for photo in dataset.skin("validation") if photo.source not in trained]
     # A student stands on the runs of the teacher that it imitates.
     left_out = load_left_out(pipeline.bundle.folder, "teacher" if "teacher" in entry.training else entry.name, dataset)
-    if (
-        not dataset.patterns
-        and _photographs([*unseen, *(item.photo for item in left_out)]) < MIN_PHOTOGRAPHS_FROM_ELSEWHERE
-    ):
+    if not dataset.patterns and _too_few(unseen, left_out):
         unseen += dataset.skin("outside")
-    if _photographs([*unseen, *(item.photo for item in left_out)]) < MIN_PHOTOGRAPHS_FROM_ELSEWHERE:
+    if _too_few(unseen, left_out):
         needed = f"{MIN_PHOTOGRAPHS_FROM_ELSEWHERE} photos from another source"
         return say(f"{entry.name} is not calibrated, so never confident: that takes {needed}.")
     if any(photo.split == "outside" for photo in unseen):
@@ -87,5 +84,6 @@ def _calibrate_gate(gate: Model, others: Sequence[Photo]) -> None:
         say(f"gate: threshold {gate.spec.threshold}")
 
 
-def _photographs(photos: Sequence[Photo]) -> int:
-    return len({photo.group for photo in photos})
+def _too_few(unseen: Sequence[Photo], left_out: Sequence[Observation]) -> bool:
+    groups = {photo.group for photo in unseen} | {item.photo.group for item in left_out}
+    return len(groups) < MIN_PHOTOGRAPHS_FROM_ELSEWHERE

@@ -45,8 +45,16 @@ def rescaled(seen: Sequence[Observation], factors: Mapping[str, float]) -> list[
     return [Observation(item.photo, scale(item.outputs)) for item in seen if item.outputs]
 
 
+def on_common_scale(
+    unseen: Sequence[Observation], familiar: Sequence[Observation], dataset: Dataset
+) -> list[Observation]:
+    """One run's left-out answers, divided by its own validation temperatures so that runs can be pooled."""
+    temperatures = validation_temperatures(familiar, dataset.classes, dataset.patterns)
+    return rescaled(unseen, {output: 1 / value for output, value in temperatures.items()})
+
+
 def save_left_out(folder: Path, name: str, seen: Sequence[Observation]) -> None:
-    """Their logits are divided by their run's validation temperatures already, so that runs can be pooled."""
+    """They come from `on_common_scale`."""
     answered = [(item.photo, item.outputs) for item in seen if item.outputs]
     with atomic_write(_path(folder, name)) as file:
         np.savez(

@@ -12,6 +12,11 @@ from biteai.training.data.dataset import Photo
 OTHER_SKIN = "other_skin"
 
 
+def label_indexes(values: Sequence[str], names: list[str]) -> NDArray[np.int64]:
+    """Each value's position in `names`, or -1."""
+    return np.array([names.index(value) if value in names else -1 for value in values], np.int64)
+
+
 def own_labels(photos: Sequence[Photo], classes: list[str]) -> NDArray[np.float32]:
     return np.array([[photo.label == label for label in classes] for photo in photos], np.float32)
 

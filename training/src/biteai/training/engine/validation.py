@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from biteai.training.data.labels import label_indexes
 from biteai.training.data.loader import DataLoader, Renderer
 from biteai.training.job import Job
 
@@ -17,8 +18,11 @@ class Validator:
         dataset, photos = job.dataset, job.dataset.skin("validation")
         self._loader, self._device = DataLoader(photos, renderer, job.work), job.device
         self._truths = {
-            "species": ("logits", _indexes([photo.label for photo in photos], dataset.classes)),
-            "pattern": ("pattern_logits", _indexes([photo.pattern for photo in photos], dataset.patterns)),
+            "species": ("logits", torch.from_numpy(label_indexes([photo.label for photo in photos], dataset.classes))),
+            "pattern": (
+                "pattern_logits",
+                torch.from_numpy(label_indexes([photo.pattern for photo in photos], dataset.patterns)),
+            ),
         }
 
     def score(self, classify: Classify) -> dict[str, float]:
@@ -36,7 +40,3 @@ def predict(classify: Classify, loader: DataLoader, device: torch.device) -> dic
     """Each output for every photo of the loader, unaugmented."""
     batches = [classify(inputs.to(device)) for inputs in loader.plain()]
     return {name: torch.cat([batch[name].cpu() for batch in batches]) for name in (batches[0] if batches else ())}
-
-
-def _indexes(values: list[str], names: list[str]) -> Tensor:
-    return torch.tensor([names.index(value) if value in names else -1 for value in values])

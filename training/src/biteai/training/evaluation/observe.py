@@ -1,12 +1,13 @@
 """Runs a bundle on photos, once, so that verdicts can then be tried at no cost."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
 from PIL import Image
+from torch import Tensor
 
 from biteai.shared.inference.model import Model
 from biteai.shared.inference.pipeline import Pipeline
@@ -28,6 +29,14 @@ class Observation:
 
     def verdict(self, spec: ModelSpec) -> Verdict:
         return Verdict(None, [], {}) if self.outputs is None else judge(self.outputs, spec)
+
+
+def as_observations(photos: Sequence[Photo], outputs: Mapping[str, Tensor]) -> list[Observation]:
+    """From a network that is still in torch: each of its outputs, with a row for each photo."""
+    return [
+        Observation(photo, Outputs(**{name: table[row].numpy() for name, table in outputs.items()}))
+        for row, photo in enumerate(photos)
+    ]
 
 
 def observe(

@@ -58,10 +58,11 @@ def beats_shuffling(log_probabilities: NDArray[np.float32], truth: NDArray[np.in
 
 def split_donations(photos: Sequence[Photo]) -> tuple[list[Photo], bool]:
     """Each as `train` or `test`, and whether donors were kept apart as well as repeat groups."""
-    held_out = _deal(_units(photos, by_donor=True), round(1 / HELD_OUT_SHARE)) == 0
+    count = round(1 / HELD_OUT_SHARE)
+    held_out = folds_of(photos, by_donor=True, count=count) == 0
     by_donor = bool(HELD_OUT_SHARE / 2 <= held_out.mean() <= 1.6 * HELD_OUT_SHARE)
     if not by_donor:
-        held_out = _deal(_units(photos, by_donor=False), round(1 / HELD_OUT_SHARE)) == 0
+        held_out = folds_of(photos, by_donor=False, count=count) == 0
     return [replace(p, split="test" if held else "train") for p, held in zip(photos, held_out, strict=True)], by_donor
 
 

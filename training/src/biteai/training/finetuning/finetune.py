@@ -1,7 +1,8 @@
 """From an export and a bundle to a new, complete bundle."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from biteai.shared.schemas.models import ModelFile
 from biteai.training.calibration.temperature import fit_temperature
 from biteai.training.compression.quantize import round_again
 from biteai.training.data.dataset import Photo, fingerprint, write_rows
+from biteai.training.data.labels import label_indexes
 from biteai.training.export.lite_file import export_lite
 from biteai.training.export.onnx_file import export_onnx
 from biteai.training.export.publish import copy_model, save_entry
@@ -74,7 +76,7 @@ def finetune(export: Path, base: Bundle, out: Path, seed: int = 0) -> tuple[list
 
 def _heads_of(photos: Sequence[Photo], entry: ModelEntry) -> dict[str, Head]:
     def head(kind: str, names: list[str], values: list[str]) -> Head:
-        return Head(kind, names, torch.tensor([names.index(value) if value in names else -1 for value in values]))
+        return Head(kind, names, torch.from_numpy(label_indexes(values, names)))
 
     heads = {"logits": head("label", entry.classes, [photo.label for photo in photos])}
     if entry.pattern_head:
@@ -108,7 +110,7 @@ def _tune(
     old, replay = restore_network(base, entry), ReplayStatistics.load(base, entry)
     examples = Examples.of(photos, old, entry, learned)
     tuned = entry.model_copy(deep=True, update={"scores": {}})
-    _recalibrate(tuned, _heads_of(photos, entry), _out_of_fold(old, examples, replay, folds, seed))
+    _recalibrate(tuned, _heads_of(photos, entry), cache(lambda: _out_of_fold(old, examples, replay, folds, seed)))
 
     network, size = fit_heads(old, examples, replay, seed), entry.preprocessing.size[0]
     round_again(network.heads())
@@ -136,7 +138,7 @@ def _out_of_fold(
     return logits
 
 
-def _recalibrate(entry: ModelEntry, heads: dict[str, Head], logits: dict[str, Tensor]) -> None:
+def _recalibrate(entry: ModelEntry, heads: dict[str, Head], out_of_fold: Callable[[], dict[str, Tensor]]) -> None:
     """Only ever less sure than before: the old thresholds were earned on many sources, and donations are one."""
     calibrations = {
         "logits": entry.calibration,
@@ -145,7 +147,7 @@ def _recalibrate(entry: ModelEntry, heads: dict[str, Head], logits: dict[str, Te
     for output, head in heads.items():
         known, calibration = head.truth >= 0, calibrations[output]
         if calibration and known.sum() >= MIN_TO_CALIBRATE:
-            fitted = fit_temperature(logits[output][known].numpy(), head.truth[known].numpy())
+            fitted = fit_temperature(out_of_fold()[output][known].numpy(), head.truth[known].numpy())
             calibration.temperature = max(calibration.temperature, fitted)
         elif calibration:
             say(

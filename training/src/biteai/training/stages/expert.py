@@ -10,8 +10,11 @@ from sklearn.model_selection import GroupKFold
 from torch import Tensor, nn
 from torch.nn import functional
 
-from biteai.shared.inference.verdict import Outputs
-from biteai.training.calibration.left_out import rescaled, save_left_out, source_folds, validation_temperatures
+from biteai.training.calibration.left_out import (
+    on_common_scale,
+    save_left_out,
+    source_folds,
+)
 from biteai.training.data.dataset import FITTED_SPLITS, Dataset, Photo
 from biteai.training.data.labels import soft_labels, soft_patterns
 from biteai.training.data.sampling import class_weights, source_weights
@@ -19,7 +22,7 @@ from biteai.training.data.views import FRAMINGS, WHOLE
 from biteai.training.engine.features import extract_features, input_size
 from biteai.training.engine.objective import EMBEDDING_SIZE
 from biteai.training.engine.soft_targets import SoftTargets
-from biteai.training.evaluation.observe import Observation
+from biteai.training.evaluation.observe import Observation, as_observations
 from biteai.training.export.onnx_file import export_onnx
 from biteai.training.export.publish import publish
 from biteai.training.job import Job
@@ -85,11 +88,7 @@ class ExpertHeads(nn.Module):
 
     @torch.no_grad()
     def observe(self, data: Embedded) -> list[Observation]:
-        outputs = self([feature[:, WHOLE] for feature in data.features])
-        return [
-            Observation(photo, Outputs(**{name: table[row].numpy() for name, table in outputs.items()}))
-            for row, photo in enumerate(data.photos)
-        ]
+        return as_observations(data.photos, self([feature[:, WHOLE] for feature in data.features]))
 
 
 class Expert(nn.Module):
@@ -132,9 +131,8 @@ def leave_sources_out(heads: ExpertHeads, data: Embedded, dataset: Dataset) -> l
         validation = np.array([photo.split == "validation" for photo in data.photos])
         heads.fit(data.where((~left_out & ~validation).tolist()))
         familiar = heads.observe(data.where((~left_out & validation).tolist()))
-        temperatures = validation_temperatures(familiar, heads.classes, heads.patterns)
         unseen = heads.observe(data.where((left_out & ~validation).tolist()))
-        seen += rescaled(unseen, {output: 1 / value for output, value in temperatures.items()})
+        seen += on_common_scale(unseen, familiar, dataset)
     return seen
 
 

@@ -11,8 +11,11 @@ from torch import Tensor
 
 from biteai.shared.errors import SetupError
 from biteai.shared.inference.bundle import MANIFEST, Bundle, ModelEntry
-from biteai.shared.inference.verdict import Outputs
-from biteai.training.calibration.left_out import rescaled, save_left_out, source_folds, validation_temperatures
+from biteai.training.calibration.left_out import (
+    on_common_scale,
+    save_left_out,
+    source_folds,
+)
 from biteai.training.data.dataset import FITTED_SPLITS, Photo
 from biteai.training.data.loader import DataLoader, Renderer
 from biteai.training.engine.loop import fit
@@ -20,7 +23,7 @@ from biteai.training.engine.losses import ThreeLevelDistillation
 from biteai.training.engine.objective import ProjectedNet, TrainingSet, architecture_for
 from biteai.training.engine.retraining import descriptors_of, with_species_retrained
 from biteai.training.engine.validation import predict
-from biteai.training.evaluation.observe import Observation
+from biteai.training.evaluation.observe import Observation, as_observations
 from biteai.training.export.lite_file import export_lite
 from biteai.training.export.onnx_file import export_onnx
 from biteai.training.export.publish import publish
@@ -91,15 +94,12 @@ def leave_out(job: Job, plan: AttentionPlan, expert: Path | None, sources: list[
 
     def observe(photos: list[Photo]) -> list[Observation]:
         loader = DataLoader(photos, Renderer.of_pixels(plan.data.input_size), job.work)
-        outputs = predict(lambda pixels: network(pixels).served(), loader, job.device)
-        rows = [Outputs(**{name: table[row].numpy() for name, table in outputs.items()}) for row in range(len(photos))]
-        return list(map(Observation, photos, rows))
+        return as_observations(photos, predict(lambda pixels: network(pixels).served(), loader, job.device))
 
     dataset, seen = job.dataset.originals(), {photo.group for photo in training.photos}
     familiar = observe([photo for photo in dataset.skin("validation") if photo.source not in sources])
-    temperatures = validation_temperatures(familiar, dataset.classes, dataset.patterns)
     unseen = [photo for photo in dataset.skin(*FITTED_SPLITS) if photo.source in sources and photo.group not in seen]
-    return rescaled(observe(unseen), {output: 1 / value for output, value in temperatures.items()})
+    return on_common_scale(observe(unseen), familiar, dataset)
 
 
 def _weights_path(job: Job, entry: ModelEntry) -> Path:
