@@ -22,7 +22,7 @@ from tests.support.relay import Relay
 Item = TypeVar("Item")
 
 
-def report(name: str, action: Callable[[Item], object], items: Iterable[Item]) -> None:
+def report[Item](name: str, action: Callable[[Item], object], items: Iterable[Item]) -> None:
     times = []
     for item in items:
         start = time.perf_counter()

@@ -1,13 +1,13 @@
 # Build from the project's root: docker build -f services/Dockerfile .
 
-FROM node:22-slim AS web
+FROM node:26-slim AS web
 WORKDIR /src
 COPY scripts/build-web scripts/build-web
 COPY shared/src/biteai/shared/advice shared/src/biteai/shared/advice
 COPY client/web client/web
 RUN bash scripts/build-web
 
-FROM python:3.12-slim AS build
+FROM python:3.14-slim AS build
 # server,postgres,torchscript adds torch, for BITEAI_RUNTIME=torchscript.
 ARG EXTRAS=server,postgres
 WORKDIR /src
@@ -15,7 +15,7 @@ COPY . .
 COPY --from=web /src/services/src/biteai/services/web services/src/biteai/services/web
 RUN python -m venv /opt/biteai && /opt/biteai/bin/pip install --no-cache-dir --constraint constraints.txt ".[$EXTRAS]"
 
-FROM python:3.12-slim
+FROM python:3.14-slim
 RUN useradd --uid 10001 --create-home biteai && install -d -o biteai -m 700 /data
 COPY --from=build /opt/biteai /opt/biteai
 ENV PATH=/opt/biteai/bin:$PATH BITEAI_DATA_DIR=/data BITEAI_HOST=0.0.0.0

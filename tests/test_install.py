@@ -67,11 +67,12 @@ def test_the_dockerfile_s_build_stages_replayed(tmp_path, bite):
 
 def test_a_failed_set_up_says_why_and_is_not_reused(tmp_path):
     shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
+    shutil.copy(ROOT / ".python-version", tmp_path)
     (tmp_path / "constraints.txt").touch()
     (tmp_path / "pyproject.toml").write_text("not a project")
     # As when the Python that made it has been removed.
     (tmp_path / ".venv/bin").mkdir(parents=True)
     (tmp_path / ".venv/bin/pip").touch(0o755)
     failed = run(tmp_path / "scripts/install", "server", env={"PYTHON": sys.executable, "PYTHONPATH": ""})
-    assert failed.returncode == 1 and "PYTHON=python3.13" in failed.stderr and "TOML" in failed.stderr
+    assert failed.returncode == 1 and "needs Python 3.14" in failed.stderr and "TOML" in failed.stderr
     assert not (tmp_path / ".venv").exists()

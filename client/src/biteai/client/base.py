@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Generic, Literal, TypedDict, TypeVar
+from typing import Literal, TypedDict, TypeVar
 
 import httpx
 from pydantic import ValidationError
@@ -71,7 +71,7 @@ def validated(kind: type[Body], fields: Mapping[str, object]) -> Body:
         raise InvalidFieldError(describe(error)) from error
 
 
-class BaseClient(Generic[Transport]):
+class BaseClient[Transport: (httpx.BaseTransport, httpx.AsyncBaseTransport)]:
     def __init__(
         self,
         url: str | None = None,

@@ -95,7 +95,7 @@ def server_url(typed: str) -> str:
     raise InvalidFieldError(f"{typed!r} is not a server's address. It should look like http://localhost:8000.")
 
 
-def parse(kind: type[Body], response: httpx.Response) -> Body:
+def parse[Body: BaseModel](kind: type[Body], response: httpx.Response) -> Body:
     try:
         return kind.model_validate_json(checked(response).content)
     except ValidationError as error:

@@ -95,7 +95,7 @@ def revoke(name: Name) -> None:
 
 
 @contextmanager
-def _store(create: bool = True) -> Iterator["Store"]:
+def _store(create: bool = True) -> Iterator[Store]:
     with needs_extra("server"):
         from biteai.services.config import Config
         from biteai.services.store.store import Store

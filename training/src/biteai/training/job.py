@@ -28,5 +28,5 @@ class Job:
         """Where the hardware has it, large networks run several times faster."""
         return self.device.type == "cuda" or bool(torch.cpu._is_avx512_bf16_supported())
 
-    def on_originals(self) -> "Job":
+    def on_originals(self) -> Job:
         return replace(self, dataset=self.dataset.originals())

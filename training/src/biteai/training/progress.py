@@ -10,7 +10,7 @@ Item = TypeVar("Item")
 _console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
 
 
-def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
+def track[Item](items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
     return progress.track(
         items, description, total=total, console=_console, transient=True, disable=not _console.is_terminal
     )

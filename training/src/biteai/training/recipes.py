@@ -60,7 +60,7 @@ class Recipe:
     ensemble: EnsemblePlan
 
     @classmethod
-    def named(cls, name: str, short: bool = False) -> "Recipe":
+    def named(cls, name: str, short: bool = False) -> Recipe:
         name += "-short" if short else ""
         if name not in RECIPES:
             raise SetupError(f"There is no recipe called {name!r}. Choose one of: {', '.join(RECIPES)}.")

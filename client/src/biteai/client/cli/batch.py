@@ -40,9 +40,7 @@ def find_photos(paths: Iterable[Path]) -> tuple[list[Path], int]:
     return photos, others
 
 
-def classify_all(
-    photos: list[Path], classify: Callable[[Path], Prediction]
-) -> Generator[tuple[Path, Outcome], None, None]:
+def classify_all(photos: list[Path], classify: Callable[[Path], Prediction]) -> Generator[tuple[Path, Outcome]]:
     """Closing it drops the photos that have not been started."""
     outages: list[UnreachableError] = []
 

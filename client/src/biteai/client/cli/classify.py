@@ -91,7 +91,7 @@ def _check_usage(request: Request) -> None:
         raise typer.BadParameter("choose --models or --server, not both: a server uses its own models.")
 
 
-def _classify(request: Request, photos: list[Path], answers: Answers) -> Generator[tuple[Path, Outcome], None, None]:
+def _classify(request: Request, photos: list[Path], answers: Answers) -> Generator[tuple[Path, Outcome]]:
     """Raises, before the first outcome, what would fail every photo alike."""
     _ = translator(request.language)
     person = {"answers": answers, "region": request.region, "language": request.language}

@@ -63,6 +63,6 @@ class Report:
             return _("The server kept this photo. To erase it: {command}").format(command=command)
         try:
             LocalState().donation(prediction.id)
-        except (NotFoundError, SetupError):
+        except NotFoundError, SetupError:
             return _("The photo was not kept.") if self._donating else None
         return _("The server may have kept this photo. To erase it: {command}").format(command=command)

@@ -34,7 +34,7 @@ def connection_limit() -> int:
 
 class BoundedProtocol(HttpToolsProtocol):
     # Each caller's connections in this process, oldest first.
-    _by_caller: ClassVar[dict[str, dict["BoundedProtocol", None]]] = {}
+    _by_caller: ClassVar[dict[str, dict[BoundedProtocol, None]]] = {}
     _deadline: asyncio.TimerHandle | None = None
     _header_bytes = 0
 

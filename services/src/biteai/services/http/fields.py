@@ -19,7 +19,7 @@ def json_pairs(text: str | bytes) -> object:
     """Parsed JSON in which every object is `Pairs`, repeats included. None if the text is not JSON."""
     try:
         return json.loads(text, object_pairs_hook=tuple)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

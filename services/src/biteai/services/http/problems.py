@@ -60,7 +60,7 @@ def explaining() -> Iterator[None]:
     """Makes every failure a `BiteAIError`, which can carry advice."""
     try:
         yield
-    except (BiteAIError, ClientDisconnect):
+    except BiteAIError, ClientDisconnect:
         raise
     except Exception as error:
         raise explain(error) from error

@@ -169,7 +169,7 @@ def _database_url(config: Config) -> URL:
     complaint = SetupError("BITEAI_DATABASE_URL must look like postgresql://user:password@host/name or sqlite:///file.")
     try:
         url = make_url(config.database_url.get_secret_value())
-    except (exc.ArgumentError, ValueError):
+    except exc.ArgumentError, ValueError:
         raise complaint from None
     if url.get_backend_name() in ("postgres", "postgresql"):
         password = config.database_password_file.read_text().strip() if config.database_password_file else None

@@ -83,7 +83,7 @@ class Bundle:
 Spec = TypeVar("Spec", bound=ModelSpec)
 
 
-def choose_model(models: list[Spec], name: str | None) -> Spec:
+def choose_model[Spec: ModelSpec](models: list[Spec], name: str | None) -> Spec:
     """The classifier called `name` among `models`, or the first one."""
     classifiers = [model for model in models if model.name != GATE]
     for model in classifiers:

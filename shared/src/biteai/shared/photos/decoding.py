@@ -113,7 +113,7 @@ def _shortage(error: Exception, needed: int) -> str | None:
     try:
         # libjpeg and libwebp report a failed allocation as a broken file. This reserves memory, and touches none.
         mmap.mmap(-1, max(1, needed)).close()
-    except (OSError, MemoryError):
+    except OSError, MemoryError:
         return "there is too little memory"
     return "there is too little memory" if isinstance(error, MemoryError) else None
 

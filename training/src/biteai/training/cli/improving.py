@@ -51,7 +51,7 @@ def compare(
         _judge(_open(old), _open(new), final or listed, report, notes)
 
 
-def _open(folder: Path | None) -> "Bundle":
+def _open(folder: Path | None) -> Bundle:
     from biteai.shared.inference.bundle import Bundle
 
     return (
@@ -59,7 +59,7 @@ def _open(folder: Path | None) -> "Bundle":
     )
 
 
-def _judge(old: "Bundle", new: "Bundle", photos: Sequence["Photo"], report: Path, notes: Sequence[str]) -> None:
+def _judge(old: Bundle, new: Bundle, photos: Sequence[Photo], report: Path, notes: Sequence[str]) -> None:
     from biteai.training.comparison import compare as comparing
     from biteai.training.comparison.report import report_comparison
 

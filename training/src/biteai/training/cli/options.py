@@ -32,7 +32,7 @@ WORK = Path("runs")
 @contextmanager
 def open_job(
     data: list[Path], out: Path, work: Path, seed: int = 0, pretrained: bool = True, epochs: int | None = None
-) -> Iterator["Job"]:
+) -> Iterator[Job]:
     with needs_extra("train"), one_line_errors():
         from biteai.training.data.dataset import Dataset
         from biteai.training.job import Job
@@ -40,7 +40,7 @@ def open_job(
         yield Job(Dataset.read(data), out, work, seed, pretrained, epochs)
 
 
-def calibrate_job(job: "Job", names: list[str]) -> None:
+def calibrate_job(job: Job, names: list[str]) -> None:
     from biteai.training.calibration.calibrate import calibrate_models
 
     calibrate_models(job.out, names, job.dataset)

@@ -123,7 +123,7 @@ def _outcomes(photos: Sequence[Photo], verdicts: Sequence[Verdict]) -> dict[str,
             "refused": not verdict.shortlist,
         }
 
-    table = list(map(outcomes, photos, verdicts))
+    table = list(map(outcomes, photos, verdicts, strict=False))
     return {name: [row[name] for row in table] for name in table[0]}
 
 

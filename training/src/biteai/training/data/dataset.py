@@ -72,7 +72,7 @@ class Dataset:
     photos: list[Photo]
 
     @classmethod
-    def read(cls, files: Sequence[Path]) -> "Dataset":
+    def read(cls, files: Sequence[Path]) -> Dataset:
         lists = [read_rows(file) for file in files]
         photos = [photo for listed in lists for photo in listed]
         _refuse_leaks(photos)
@@ -107,7 +107,7 @@ class Dataset:
         names = {photo.split for photo in self.photos}
         return sorted(filter(is_final, names)) or ["validation"]
 
-    def originals(self) -> "Dataset":
+    def originals(self) -> Dataset:
         """For stages that make views of their own."""
         return Dataset([photo for photo in self.photos if photo.source != AUGMENTED or photo.split != "train"])
 

@@ -24,7 +24,7 @@ class Batch(NamedTuple):
     rows: Tensor
     framings: Tensor
 
-    def to(self, device: torch.device) -> "Batch":
+    def to(self, device: torch.device) -> Batch:
         return Batch(*(part.to(device) for part in self))
 
 

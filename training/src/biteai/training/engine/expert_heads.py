@@ -25,7 +25,7 @@ class Embedded:
     photos: list[Photo]
     features: list[Tensor]
 
-    def where(self, chosen: Sequence[bool]) -> "Embedded":
+    def where(self, chosen: Sequence[bool]) -> Embedded:
         mask = torch.tensor(chosen, dtype=torch.bool)
         return Embedded(list(itertools.compress(self.photos, chosen)), [feature[mask] for feature in self.features])
 

@@ -26,7 +26,7 @@ class Targets(NamedTuple):
     expert_logits: Tensor
     expert_embeddings: Tensor
 
-    def of(self, batch: Batch) -> "Targets":
+    def of(self, batch: Batch) -> Targets:
         return Targets(*(table[batch.rows, batch.framings] for table in self))
 
 

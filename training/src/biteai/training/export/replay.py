@@ -54,7 +54,7 @@ class ReplayStatistics:
             residual=(deviations.square().mean(0) - axes.square().sum(0)).clamp(min=0).sqrt(),
         )
 
-    def joined(self, other: "ReplayStatistics | None") -> Self:
+    def joined(self, other: ReplayStatistics | None) -> Self:
         """With the other's Gaussians too, under this covariance."""
         if other is None:
             return self

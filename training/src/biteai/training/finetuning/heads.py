@@ -59,7 +59,7 @@ class Examples:
             targets["skin_logits"] = functional.one_hot(is_skin, 2).float()[:, None].expand(-1, VIEWS, -1)
         return cls(descriptors, targets)
 
-    def where(self, chosen: Tensor) -> "Examples":
+    def where(self, chosen: Tensor) -> Examples:
         return Examples(self.descriptors[chosen], {head: table[chosen] for head, table in self.targets.items()})
 
 

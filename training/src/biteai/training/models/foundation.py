@@ -42,7 +42,7 @@ class Backbone:
     halve: bool = False
 
     @classmethod
-    def named(cls, name: str) -> "Backbone":
+    def named(cls, name: str) -> Backbone:
         config = AutoConfig.from_pretrained(name)
         return cls(name, config.vision_config.image_size if hasattr(config, "vision_config") else 224, len(FRAMINGS))
 
