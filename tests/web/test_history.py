@@ -112,7 +112,7 @@ def test_a_bite_is_followed_over_days(visit, bite):
 
     app.page.clock.set_system_time(time.time() + 3 * DAY)
     app.choose(saved(skin(radius=0.08)))
-    expect(app.page.locator(".cropper-face")).to_have_css("background-image", re.compile("blob:"))
+    expect(app.page.locator(".face")).to_have_css("background-image", re.compile("blob:"))
     app.press("Check this photo")
     app.sees("Is this what you see?")
     expect(app.page.locator(".banner")).to_contain_text(TITLES["doctor_today"])

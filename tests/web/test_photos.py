@@ -46,15 +46,39 @@ def test_rotating_the_phone_keeps_the_crop_and_the_button_in_sight(visit, bite):
         app.page.locator(".stage").press("ArrowLeft")
         expect(app.control("Check this photo")).to_be_in_viewport(ratio=1)
         for width, height in turns:
-            old = app.page.locator(".cropper-container").element_handle()
             app.page.set_viewport_size({"width": width, "height": height})
-            old.wait_for_element_state("hidden")
-            expect(app.page.locator(".cropper-crop-box")).to_be_visible()
+            app.page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+            expect(app.page.locator("cropper-selection")).to_be_in_viewport(ratio=0.99)
             expect(app.control("Check this photo")).to_be_in_viewport(ratio=1)
         app.press("Check this photo")
         crops.append(last_upload(app))
     assert crops[0].width < 400
     assert difference(*crops) < 1
+
+
+def test_the_frame_follows_a_corner_and_never_leaves_the_photo(visit):
+    app, photo = visit(), skin()
+
+    def drag(selector, across, down):
+        box = app.page.locator(selector).bounding_box()
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        app.page.mouse.move(x, y)
+        app.page.mouse.down()
+        app.page.mouse.move(x + across, y + down, steps=4)
+        app.page.mouse.up()
+
+    app.choose(saved(photo))
+    app.press("Zoom in")
+    drag(".face", 150, 90)
+    app.press("Zoom out", "Zoom out", "Zoom out")
+    drag("[action=nw-resize]", -10, -60)
+    frame = app.page.locator("cropper-selection").bounding_box()
+    drag("[action=se-resize]", -frame["width"] / 4, 60)
+    app.press("Check this photo")
+
+    sent, framed = last_upload(app), photo.crop((0, 0, photo.width * 3 // 4, photo.height))
+    assert sent.width / sent.height == pytest.approx(framed.width / framed.height, abs=0.02)
+    assert difference(sent, framed.resize(sent.size)) < 3
 
 
 def test_a_heic_is_opened_on_the_device_by_a_library_loaded_only_then(visit, proxy):

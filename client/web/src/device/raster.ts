@@ -43,6 +43,8 @@ export function grey({ width, height, bytes }: Raster): Raster {
 /** `Image.reduce`: the mean of each block. Blocks at the right and bottom edges may be smaller. */
 export function reduce({ width, height, bytes }: Raster, across: number, down: number): Raster {
   const result = blank(Math.ceil(width / across), Math.ceil(height / down));
+  // For these sizes Pillow divides whole blocks in fixed point, which can round down once more.
+  const fixedPointCount = ["1x3", "3x1", "3x3", "5x5"].includes(`${across}x${down}`) ? across * down : 0;
   let at = 0;
   for (let top = 0; top < height; top += down) {
     for (let left = 0; left < width; left += across) {
@@ -52,7 +54,7 @@ export function reduce({ width, height, bytes }: Raster, across: number, down: n
         let sum = count >> 1;
         for (let y = top; y < bottom; y++)
           for (let x = left; x < right; x++) sum += bytes[(y * width + x) * 3 + channel];
-        result.bytes[at++] = (sum * Math.floor(2 ** 24 / count)) / 2 ** 24;
+        result.bytes[at++] = count === fixedPointCount ? (sum * Math.floor(2 ** 24 / count)) / 2 ** 24 : sum / count;
       }
     }
   }

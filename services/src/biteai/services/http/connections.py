@@ -55,7 +55,7 @@ class BoundedProtocol(HttpToolsProtocol):
         self._forget()
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._unset_keepalive_if_required()
         # Also for what trickles in after an early refusal.
         if self.cycle is None or self.cycle.response_complete:
@@ -82,7 +82,7 @@ class BoundedProtocol(HttpToolsProtocol):
         if not self.parser.should_upgrade():
             super().on_message_complete()
 
-    def _parse(self, data: bytes) -> None:
+    def _parse(self, data: bytes | memoryview) -> None:
         """Java's HttpClient offers HTTP/2, and the parser then skips the body. So it reads that request again."""
         while True:
             try:

@@ -20,7 +20,8 @@ def shift_and_flip(image: Image.Image, random: Generator) -> Image.Image:
     padded = Image.fromarray(np.pad(pixels, ((margin, margin), (margin, margin), (0, 0)), mode="edge"))
     centre, reach = VIEW_SIZE * (1 + random.uniform(-0.1, 0.1, 2)), margin * random.uniform(0.8, 1.2, 2)
     turned = padded.rotate(random.uniform(-10, 10), Image.Resampling.BILINEAR)
-    return turned.crop((*(centre - reach).tolist(), *(centre + reach).tolist()))
+    (left, top), (right, bottom) = (centre - reach).tolist(), (centre + reach).tolist()
+    return turned.crop((left, top, right, bottom))
 
 
 def erase_source(image: Image.Image, random: Generator) -> Image.Image:

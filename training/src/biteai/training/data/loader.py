@@ -77,10 +77,10 @@ class DataLoader:
             numbers = random.integers(self._renderer.views, size=BATCH_SIZE)
             if self._renderer.plain_share:
                 numbers[random.random(BATCH_SIZE) < self._renderer.plain_share] = 0
-            views = [self._cache.load(self._photos[row], "r")[n] for row, n in zip(rows, numbers, strict=True)]
+            views = [self._cache.load(self._photos[row], "r")[n] for row, n in zip(rows.tolist(), numbers, strict=True)]
             if side := self._renderer.crop:
                 views = [_crop_and_turn(view, side, random) for view in views]
-            framings = np.array([framing_of(number) for number in numbers])
+            framings = np.array([framing_of(number) for number in numbers.tolist()])
             yield Batch(*map(torch.from_numpy, (np.ascontiguousarray(np.stack(views)), rows, framings)))
 
     def plain(self) -> Iterator[Tensor]:

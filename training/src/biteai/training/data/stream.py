@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,6 @@ from biteai.training.data.cache import PhotoCache
 from biteai.training.data.dataset import Photo, fingerprint
 from biteai.training.data.loader import Batch
 from biteai.training.data.views import VIEWS_VERSION, WHOLE, as_pixels, framing_of, random_view
-from biteai.training.job import Job
 
 # A checkpoint follows each epoch.
 _MAX_VIEWS_PER_EPOCH = 300_000
@@ -36,9 +36,9 @@ class StreamConfig:
 
 
 class ViewStream:
-    def __init__(self, photos: Sequence[Photo], config: StreamConfig, job: Job) -> None:
-        self._photos, self._config, self._on_gpu = photos, config, job.device.type != "cpu"
-        self._cache = PhotoCache(job.work, f"decoded-{VIEWS_VERSION}")
+    def __init__(self, photos: Sequence[Photo], config: StreamConfig, work: Path, device: torch.device) -> None:
+        self._photos, self._config, self._on_gpu = photos, config, device.type != "cpu"
+        self._cache = PhotoCache(work, f"decoded-{VIEWS_VERSION}")
         self._cache.fill(photos, lambda batch: (np.asarray(photo.load()) for photo in batch))
         self._rendered_per_epoch = math.ceil(config.views / (config.epochs * config.batch_size * config.repeats))
         self.batches_per_epoch = self._rendered_per_epoch * config.repeats
@@ -62,6 +62,6 @@ class ViewStream:
         framings = np.array([framing_of(number) if self._config.crops else WHOLE for number in range(len(rows))])
         views = (
             random_view(Image.fromarray(self._cache.load(self._photos[row])), framing, random)
-            for row, framing in zip(rows, framings, strict=True)
+            for row, framing in zip(rows, framings.tolist(), strict=True)
         )
         return Batch(*map(torch.from_numpy, (as_pixels(views, VIEW_SIZE), rows, framings)))

@@ -64,7 +64,7 @@ class Matcher:
         config = StreamConfig(plan.views, BATCH_SIZE, repeats=3)
         task = Task(
             name,
-            ViewStream(self._photos, config, self._job),
+            ViewStream(self._photos, config, self._job.work, self._job.device),
             source_weights(self._photos, NOT_SKIN_SHARE),
             lambda batch: self.loss(net, plan, *self.pose(batch)),
             validate,

@@ -87,6 +87,7 @@ def fine_tune_expert(job: Job, backbone: Backbone, photos: Sequence[Photo], plan
     # A photo's pattern is not known to hold for its crops.
     config = StreamConfig(plan.views_per_photo * len(photos), plan.batch_size, crops=False)
     settings = {"backbone": backbone.name, **asdict(plan)}
-    task = Task("expert", ViewStream(photos, config, job), source_weights(photos), loss, validate, settings)
+    stream = ViewStream(photos, config, job.work, job.device)
+    task = Task("expert", stream, source_weights(photos), loss, validate, settings)
     fit(expert, task, Schedule(config.epochs, plan.learning_rate), job)
     return expert.freeze()

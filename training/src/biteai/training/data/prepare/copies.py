@@ -125,4 +125,5 @@ def _overlap(first: Pose, second: Pose) -> bool:
 def _detail(grey: Grey) -> NDArray[np.float32]:
     """Without the noise, and without the shading that any two limbs share. Bold print counts no more than skin."""
     pixels = grey.astype(np.float32)
-    return np.tanh((cv2.GaussianBlur(pixels, (0, 0), 2) - cv2.GaussianBlur(pixels, (0, 0), 10)) / 4)
+    detail = cv2.GaussianBlur(pixels, (0, 0), 2) - cv2.GaussianBlur(pixels, (0, 0), 10)
+    return np.asarray(np.tanh(detail / 4))
