@@ -111,6 +111,14 @@ def test_a_huge_png_is_refused_from_its_header(side):
         decode_photo(bytes(data))
 
 
+@pytest.mark.parametrize("progressive", [False, True])
+def test_the_host_programs_pixel_limit_does_not_change_how_a_jpeg_reads(monkeypatch, progressive):
+    file = saved(skin().resize((4032, 3024)), progressive=progressive)
+    expected = decode_photo(file)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1_000_000)
+    assert decode_photo(file) == expected
+
+
 def test_a_200_megapixel_jpeg_is_accepted_and_takes_its_turn():
     turns = []
 

@@ -104,7 +104,8 @@ def test_a_frozen_database_is_named_and_hangs_nothing(stack, store_env, bite):
         postmaster = stack.processes["postgres"].pid
         os.kill(postmaster, number)
         for child in Path(f"/proc/{postmaster}/task/{postmaster}/children").read_text().split():
-            os.kill(int(child), number)
+            with suppress(ProcessLookupError):
+                os.kill(int(child), number)
 
     with serving(store_env["BITEAI_DATA_DIR"], env={"BITEAI_DATABASE_TIMEOUT": "2"}) as server:
         assert_storing_resumes(server, bite)

@@ -33,7 +33,7 @@ export async function startFraming(image: HTMLImageElement): Promise<Framing> {
     cropper.getCropperSelection()!,
   ];
   const { naturalWidth, naturalHeight } = image;
-  photo.alt = "";
+  photo.$image.alt = "";
   await photo.$ready();
 
   // The photo's matrix scales it about its centre.

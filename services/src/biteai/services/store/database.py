@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import weakref
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -48,6 +49,8 @@ class Database:
         if create and config.database_url is None:
             config.private_dir()
         self._engine = _sqlite_engine(url) if self.is_sqlite else _postgres_engine(url, config.database_timeout)
+        # An app can be made and never started, and then nothing closes it.
+        weakref.finalize(self, self._engine.dispose)
         # SQLite makes a second writer poll; within one process, a lock hands over at once.
         self._writer: AbstractContextManager[object] = threading.Lock() if self.is_sqlite else nullcontext()
         # As last read, and None until the database has been reached and migrated.

@@ -1,18 +1,14 @@
 """Some Samsung phones save a whole JPEG with no end marker. It must be told from one that is cut short."""
 
 import random
-import re
 
 from PIL import Image
 
-from biteai.shared.photos.formats import open_image
+from biteai.shared.photos.formats import jpeg_segments, open_image
 
 _END = b"\xff\xd9"
 _NOISE = random.Random(0).randbytes(64).replace(b"\xff", b"\x55")
-# Any marker that has a length.
-_SEGMENT = re.compile(rb"\xff[\xc0-\xcf\xda-\xfe]")
 _SCAN = 0xDA
-_MOST_SEGMENTS = 2000
 
 
 def decode_unended(data: bytes, draft_size: tuple[int, int]) -> Image.Image | None:
@@ -39,13 +35,9 @@ def _decode(data: bytes, draft_size: tuple[int, int]) -> Image.Image:
 def _has_every_scan(data: bytes, components: int) -> bool:
     """A progressive JPEG can stop between two scans. A component has 64 coefficients, sent to their last bit."""
     finished: set[tuple[int, int]] = set()
-    position = 0
-    for _ in range(_MOST_SEGMENTS):
-        if not (marker := _SEGMENT.search(data, position)):
-            break
-        position = marker.end() + int.from_bytes(data[marker.end() : marker.end() + 2])
-        if marker[0][1] == _SCAN:
-            *selectors, first, last, bits = data[marker.end() + 3 : position]
+    for marker, start, end in jpeg_segments(data):
+        if marker == _SCAN:
+            *selectors, first, last, bits = data[start + 1 : end]
             if bits & 0xF == 0:
                 finished.update((part, index) for part in selectors[::2] for index in range(first, last + 1))
     return len(finished) == 64 * components

@@ -139,7 +139,8 @@ def _break_down(rows: Sequence[tuple[str, Mapping[str, float]]]) -> Breakdown:
     right, answered = best == truth, best != REFUSED
     names, columns = sorted(set(truth)), sorted({*truth, *best})
     table = dict(zip(columns, confusion_matrix(truth, best, labels=[*columns, ""]).tolist(), strict=False))
-    per_class = zip(names, *precision_recall_fscore_support(truth, best, labels=names, zero_division=0), strict=True)
+    scores = precision_recall_fscore_support(truth, best, labels=names, average=None, zero_division=0)
+    per_class = zip(names, *scores, strict=True)
     bins = np.minimum(confidence * 5, 4).astype(int)
 
     def points(masks: Sequence[NDArray[np.bool_]], marks: Sequence[float] | None = None) -> list[Point]:
