@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Literal, TypedDict, TypeVar
+from typing import Literal, TypedDict
 
 import httpx
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from biteai.client.donations import Donation, ErasureUnconfirmedError, after_withdrawal
 from biteai.client.local_state import LocalState
 from biteai.client.photo_sources import PhotoSource, photo_loader
-from biteai.client.protocol import Body, Requests, server_url
+from biteai.client.protocol import Requests, server_url
 from biteai.client.session import Session
 from biteai.shared.advice.rules import advice_on_error, advise
 from biteai.shared.errors import InvalidFieldError, describe
@@ -26,7 +26,6 @@ from biteai.shared.schemas.predictions import HowKnown, Prediction, PredictionOp
 from biteai.shared.schemas.review import Order, ReviewState
 from biteai.shared.schemas.settings import KeepUploads, Settings
 
-Transport = TypeVar("Transport", httpx.BaseTransport, httpx.AsyncBaseTransport)
 Decision = Literal["approve", "reject"]
 
 
@@ -64,7 +63,7 @@ def log_emergency(advice: Advice) -> None:
     logging.getLogger("biteai").critical(" ".join(["EMERGENCY.", advice.next_step, *advice.steps, *advice.reasons]))
 
 
-def validated(kind: type[Body], fields: Mapping[str, object]) -> Body:
+def validated[Body: BaseModel](kind: type[Body], fields: Mapping[str, object]) -> Body:
     try:
         return kind.model_validate({name: value for name, value in fields.items() if value is not None})
     except ValidationError as error:

@@ -4,7 +4,7 @@ import json
 import random
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 import httpx
@@ -17,7 +17,6 @@ from biteai.shared.schemas.problems import Problem
 from biteai.shared.schemas.review import Review, SubmissionFilter
 from biteai.shared.schemas.settings import ServedFile
 
-Body = TypeVar("Body", bound=BaseModel)
 Attempt = httpx.Response | httpx.RequestError
 
 LONGEST_WAIT = 60

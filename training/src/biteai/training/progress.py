@@ -1,12 +1,10 @@
 """Progress goes to stderr: bars on a terminal, plain lines anywhere."""
 
 from collections.abc import Iterable
-from typing import TypeVar
 
 from rich import progress
 from rich.console import Console
 
-Item = TypeVar("Item")
 _console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from rich.table import Table
 from rich.text import Text
@@ -19,7 +18,6 @@ from biteai.shared.schemas.advice import Advice, Answers, Question
 from biteai.shared.schemas.predictions import Prediction
 
 PATTERN = "pattern"
-Reply = TypeVar("Reply")
 
 
 class Interview:
@@ -129,7 +127,7 @@ class Interview:
         menu = {key: Text(question.text) for key, question in numbered.items()} | {"0": Text(_("None of these"))}
         return self._prompt(heading, menu, _("Type every number that applies, or 0, or ?"), understand) or {}
 
-    def _prompt(
+    def _prompt[Reply](
         self, heading: str, menu: Mapping[str, Text], prompt: str, understand: Callable[[str], Reply | None]
     ) -> Reply | None:
         """Asks until it understands. When the input ends, so does the interview, and the rest stays open."""

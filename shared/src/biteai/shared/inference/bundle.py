@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self, TypeVar
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
@@ -78,9 +78,6 @@ class Bundle:
         if not path.is_file() or ModelFile.of(path) != file:
             raise SetupError(f"{path} is missing or does not match its checksum. Restore or rebuild the bundle.")
         return path
-
-
-Spec = TypeVar("Spec", bound=ModelSpec)
 
 
 def choose_model[Spec: ModelSpec](models: list[Spec], name: str | None) -> Spec:
