@@ -12,8 +12,6 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from biteai.client import Client
 from biteai.shared.inference.bundle import Bundle
 from biteai.training.data.dataset import Dataset
-from biteai.training.distillation import matching
-from biteai.training.export.restore import is_restorable
 from biteai.training.papers.reproduce import PUBLISHED
 from tests.support.pictures import saved, skin
 from tests.support.processes import succeed
@@ -56,23 +54,6 @@ def test_from_expert_to_student_and_report(train, tiny_backbones, start_api, tmp
     assert [scores["student"]["test"]["figures"][name]["of"] for name in ("top1", "pattern_right")] == [8, 10]
     assert scores["teacher"]["test"]["figures"]["confident"]["value"] == 0
     assert "<h3>Patterns" in (tmp_path / "runs/report/report.html").read_text()
-
-
-def test_online_distillation_makes_both_models_and_resumes(train, tiny_backbones, start_api, tmp_path, monkeypatch):
-    monkeypatch.setattr(matching, "BATCH_SIZE", 8)
-    quick = ["--views", 100, "--no-pretrained", *tiny_backbones[:2]]
-    train("distil", *quick)
-    for model in ("teacher", "student"):
-        result = start_api(models=tmp_path / "bundle").predict(saved(skin(99)), model=model, skip_gate=True).json()
-        assert (result["model"]["name"], set(result["pattern"]["probabilities"])) == (model, {"patch", "spots"})
-    bundle = Bundle.open(tmp_path / "bundle")
-    assert bundle.find("student").onnx.bytes < 2**20
-    assert all(is_restorable(model) for model in bundle.classifiers)
-
-    checkpoints = {path: path.stat().st_mtime_ns for path in tmp_path.glob("runs/*/checkpoint.pt")}
-    train("distil", *quick)
-    assert {path: path.stat().st_mtime_ns for path in tmp_path.glob("runs/*/checkpoint.pt")} == checkpoints != {}
-    assert Bundle.open(tmp_path / "bundle").find("student").version == bundle.find("student").version
 
 
 def test_the_loop_from_donation_to_new_model(train, start_api, tmp_path, bite):

@@ -69,24 +69,6 @@ def student(
         calibrate_job(job, train_students(job, expert))
 
 
-def distil(
-    data: Data,
-    out: Out,
-    work: Work = WORK,
-    views: Annotated[
-        int | None, Option(min=100, help="How many pictures the teacher sees.", show_default="the recipe's")
-    ] = None,
-    backbone: Annotated[str | None, Option(help="The expert's SigLIP model, by hub name or folder.")] = None,
-    seed: Seed = 0,
-    pretrained: Pretrained = True,
-) -> None:
-    """Fine-tune an expert, and distil it into the teacher and the student. Slow without a GPU."""
-    with open_job(data, out, work, seed, pretrained) as job:
-        from biteai.training.stages.distil import DistilPlan, distil
-
-        calibrate_job(job, distil(job, DistilPlan.of(views, backbone)))
-
-
 def svd(
     data: Data,
     out: Out,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from torch import Tensor
 
 from biteai.training.data.cache import PhotoCache
 from biteai.training.data.dataset import Photo, fingerprint
-from biteai.training.data.views import PLAIN_SHARE, VIEWS_VERSION, as_pixels, framing_of, views_of
+from biteai.training.data.views import VIEWS_VERSION, as_pixels, framing_of, views_of
 
 BATCH_SIZE = 32
 
@@ -28,14 +28,6 @@ class Batch(NamedTuple):
         return Batch(*(part.to(device) for part in self))
 
 
-class BatchSource(Protocol):
-    # Names whatever decides the batches, apart from the seed.
-    fingerprint: str
-    batches_per_epoch: int
-
-    def epoch(self, weights: NDArray[np.float32] | None, random: np.random.Generator) -> Iterator[Batch]: ...
-
-
 @dataclass(frozen=True)
 class Renderer:
     # Names whatever decides the result, apart from the photo.
@@ -44,12 +36,12 @@ class Renderer:
     render: Callable[[Photo], NDArray[Any]]
     # If set, each draw is also a square of this side from anywhere in the view, mirrored and turned at random.
     crop: int | None = None
-    # This share of the draws is view 0, beyond its turn.
+    # This share of the draws is view 0, beyond its turn. Altered views alone cost accuracy on ordinary photos.
     plain_share: float = 0
 
     @classmethod
     def of_pixels(cls, size: int, views: int = 1) -> Self:
-        rendered, crop, plain_share = (size * 10 // 9, size, PLAIN_SHARE) if views > 1 else (size, None, 0)
+        rendered, crop, plain_share = (size * 10 // 9, size, 0.35) if views > 1 else (size, None, 0)
         return cls(
             f"pixels-{rendered}", views, lambda photo: as_pixels(views_of(photo, views), rendered), crop, plain_share
         )

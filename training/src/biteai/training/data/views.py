@@ -18,8 +18,6 @@ WHOLE, MIDDLE, PART = FRAMINGS = range(3)
 _FRAMING_CYCLE = (WHOLE, WHOLE, WHOLE, MIDDLE, PART)
 # The least and greatest side, and how strongly the crop keeps to the centre.
 _CROPS = {MIDDLE: (0.4, 0.6, 6), PART: (0.55, 0.8, 1)}
-# Altered views alone cost accuracy on ordinary photos.
-PLAIN_SHARE = 0.35
 
 Augmentation = Callable[[Image.Image, Generator], Image.Image]
 
@@ -41,11 +39,6 @@ def views_of(
     yield framings[WHOLE]
     for view in range(1, count):
         yield augment(framings[framing_of(view) if crops else WHOLE], _random(photo, view))
-
-
-def random_view(image: Image.Image, framing: int, random: Generator) -> Image.Image:
-    framed = image if framing == WHOLE else _crop(image, random, *_CROPS[framing])
-    return _crop(framed, random, 0.85, 1, 1) if random.random() < PLAIN_SHARE else erase_source(framed, random)
 
 
 def as_pixels(images: Iterable[Image.Image], size: int) -> Pixels:

@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from timm.optim import create_optimizer_v2
-from timm.utils import ModelEmaV3
 from torch import Tensor, nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from biteai.shared.files import atomic_write
-from biteai.training.data.loader import Batch, BatchSource
+from biteai.training.data.loader import Batch, DataLoader
 from biteai.training.job import Job
 from biteai.training.progress import say, track
 
@@ -31,7 +31,7 @@ class Schedule:
 @dataclass(frozen=True)
 class Task:
     name: str
-    loader: BatchSource
+    loader: DataLoader
     # How often each photo is drawn. Without them, each is seen once an epoch.
     weights: NDArray[np.float32] | None
     loss: Callable[[Batch], Tensor]
@@ -57,7 +57,7 @@ def fit(network: nn.Module, task: Task, schedule: Schedule, job: Job) -> None:
         optimizer, lambda step: _warm_cosine(step / steps) if schedule.anneal else 1
     )
     # The average spans about the last tenth of the run.
-    average = ModelEmaV3(network, decay=max(0, 1 - 10 / steps))
+    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(max(0, 1 - 10 / steps)), use_buffers=True)
     stateful: dict[str, nn.Module | torch.optim.Optimizer | torch.optim.lr_scheduler.LRScheduler] = {
         "network": network,
         "average": average,
@@ -86,7 +86,7 @@ def fit(network: nn.Module, task: Task, schedule: Schedule, job: Job) -> None:
             loss.backward()
             optimizer.step()
             scheduler.step()
-            average.update(network)
+            average.update_parameters(network)
             losses.append(loss.item())
 
         with torch.no_grad():

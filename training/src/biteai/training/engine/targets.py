@@ -45,12 +45,10 @@ def build_targets(
     return Targets(*(table.to(device) for table in (labels, patterns * is_skin, is_skin, *taught)))
 
 
-def barred_patterns(labelled: Tensor, patterns: list[str]) -> Tensor:
-    """No crop of a photo with a mark is taught as clear, since a bite that fills the frame can look like bare skin."""
-    is_clear = torch.tensor([pattern == CLEAR for pattern in patterns], device=labelled.device)
-    return is_clear & (labelled.sum(-1, keepdim=True) > 0) & (labelled == 0)
-
-
 def blend_patterns(labelled: Tensor, logits: Tensor, patterns: list[str], label_shares: Tensor) -> Tensor:
-    opinions = logits.masked_fill(barred_patterns(labelled, patterns), -torch.inf).softmax(-1)
-    return torch.lerp(opinions, labelled, label_shares[:, None]) * (labelled.sum(-1, keepdim=True) > 0)
+    """No crop of a photo with a mark is taught as clear, since a bite that fills the frame can look like bare skin."""
+    is_clear = torch.tensor([pattern == CLEAR for pattern in patterns])
+    has_label = labelled.sum(-1, keepdim=True) > 0
+    barred = is_clear & has_label & (labelled == 0)
+    opinions = logits.masked_fill(barred, -torch.inf).softmax(-1)
+    return torch.lerp(opinions, labelled, label_shares[:, None]) * has_label

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from biteai.training.models.foundation import TextPrior
 from biteai.training.models.linear_probe import fit_correction
@@ -35,25 +34,6 @@ class GaussianKernel(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         return self.nearness(features) @ self.whitening
-
-
-class HalfWhitening(nn.Module):
-    """The main axes of features, half whitened, or a few directions such as skin colour would be all that is taught."""
-
-    centre: Tensor
-    axes: Tensor
-
-    def __init__(self, features: Tensor, size: int) -> None:
-        """`features` is [photo, framing, feature]."""
-        super().__init__()
-        self.register_buffer("centre", features.mean((0, 1)))
-        # Axes from each photo's mean, so that they describe photos and not what cropping does to them.
-        _, spread, axes = torch.linalg.svd(features.mean(1) - self.centre, full_matrices=False)
-        axes = (axes.T * spread.clamp(min=1e-3).rsqrt())[:, :size]
-        self.register_buffer("axes", functional.pad(axes, (0, size - axes.shape[1])))
-
-    def forward(self, features: Tensor) -> Tensor:
-        return (features - self.centre) @ self.axes
 
 
 class ExpertHead(nn.Module):

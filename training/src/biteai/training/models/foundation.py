@@ -63,19 +63,12 @@ class Embedder(nn.Module):
         self.eval()
 
     def forward(self, pixels: Tensor) -> Tensor:
-        return self.encode(pixels)[0]
-
-    def encode(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        """Also the features of each patch, as [photo, feature, row, column]."""
         images = self.normalize(pixels)
         if self.backbone.halve:
             images = functional.avg_pool2d(images, 2)
         images = functional.interpolate(images, self.backbone.size, mode="bilinear")
-        output = self.vision(pixel_values=images.to(self.vision.dtype))
-        side = self.backbone.size // self.vision.config.patch_size
-        # A class token, if there is one, comes first.
-        patches = output.last_hidden_state[:, -side * side :].float().unflatten(1, (side, side)).permute(0, 3, 1, 2)
-        return functional.normalize(output.pooler_output.float(), dim=1), patches
+        features = self.vision(pixel_values=images.to(self.vision.dtype)).pooler_output
+        return functional.normalize(features.float(), dim=1)
 
 
 class TextPrior(nn.Module):

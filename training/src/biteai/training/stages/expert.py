@@ -2,20 +2,23 @@
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from sklearn.model_selection import GroupKFold
 from torch import Tensor, nn
+from torch.nn import functional
 
 from biteai.training.calibration.left_out import (
     on_common_scale,
     save_left_out,
     source_folds,
 )
-from biteai.training.data.dataset import FITTED_SPLITS, Dataset
+from biteai.training.data.dataset import FITTED_SPLITS, Dataset, Photo
+from biteai.training.data.labels import soft_labels, soft_patterns
+from biteai.training.data.sampling import class_weights, source_weights
 from biteai.training.data.views import FRAMINGS, WHOLE
-from biteai.training.engine.expert_heads import Embedded, ExpertHeads
 from biteai.training.engine.features import extract_features, input_size
 from biteai.training.engine.objective import EMBEDDING_SIZE
 from biteai.training.engine.soft_targets import SoftTargets
@@ -23,8 +26,8 @@ from biteai.training.evaluation.observe import Observation, as_observations
 from biteai.training.export.onnx_file import export_onnx
 from biteai.training.export.publish import publish
 from biteai.training.job import Job
-from biteai.training.models.expert_head import PENALTY, PRIOR_WEIGHT, HalfWhitening
-from biteai.training.models.foundation import Backbone, Embedder
+from biteai.training.models.expert_head import PENALTY, PRIOR_WEIGHT, ExpertHead
+from biteai.training.models.foundation import Backbone, Embedder, TextPrior
 from biteai.training.progress import say
 
 BACKBONES = (
@@ -37,7 +40,55 @@ TUNED_BACKBONES = (
     Backbone("google/siglip2-large-patch16-256", 256, framings=1),
     Backbone("facebook/dinov2-base", 168, framings=1, halve=True),
 )
+# Patterns depend far less on the publisher than species do, so their head can be freer.
+PATTERN_PRIOR_WEIGHT, PATTERN_PENALTY = 0.3, 2e-5
 _FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """Photos with their features: for each backbone, [photo, framing, feature]."""
+
+    photos: list[Photo]
+    features: list[Tensor]
+
+    def where(self, chosen: Sequence[bool]) -> Embedded:
+        mask = torch.tensor(chosen, dtype=torch.bool)
+        return Embedded(list(itertools.compress(self.photos, chosen)), [feature[mask] for feature in self.features])
+
+
+class ExpertHeads(nn.Module):
+    """One for the species and, if the photos have them, one for the patterns."""
+
+    def __init__(self, backbones: Sequence[Backbone], dataset: Dataset, features: Sequence[Tensor], tune: bool) -> None:
+        def head(names: list[str]) -> ExpertHead:
+            priors = {index: TextPrior(one, names) for index, one in enumerate(backbones) if one.has_text}
+            return ExpertHead(priors, features, len(names), kernel=tune)
+
+        super().__init__()
+        self.classes, self.patterns = dataset.classes, dataset.patterns
+        self.species_head = head(self.classes)
+        self.pattern_head = head(self.patterns) if self.patterns else None
+        if self.pattern_head:
+            self.pattern_head.prior_weight, self.pattern_head.penalty = PATTERN_PRIOR_WEIGHT, PATTERN_PENALTY
+
+    def forward(self, features: Sequence[Tensor]) -> dict[str, Tensor]:
+        heads = {"logits": self.species_head, "pattern_logits": self.pattern_head}
+        return {name: head(features) for name, head in heads.items() if head}
+
+    def fit(self, data: Embedded) -> None:
+        labelled = data.where([photo.label in self.classes for photo in data.photos])
+        labels, weights = soft_labels(labelled.photos, self.classes), class_weights(labelled.photos)
+        self.species_head.fit(labelled.features, torch.from_numpy(labels), torch.from_numpy(weights))
+        if self.pattern_head:
+            # A photo's pattern is not known to hold for its crops.
+            whole = [feature[:, [WHOLE]] for feature in data.features]
+            labels, weights = soft_patterns(data.photos, self.patterns), source_weights(data.photos)
+            self.pattern_head.fit(whole, torch.from_numpy(labels), torch.from_numpy(weights))
+
+    @torch.no_grad()
+    def observe(self, data: Embedded) -> list[Observation]:
+        return as_observations(data.photos, self([feature[:, WHOLE] for feature in data.features]))
 
 
 class Expert(nn.Module):
@@ -79,21 +130,21 @@ def leave_sources_out(heads: ExpertHeads, data: Embedded, dataset: Dataset) -> l
         left_out = np.array([photo.source in sources for photo in data.photos])
         validation = np.array([photo.split == "validation" for photo in data.photos])
         heads.fit(data.where((~left_out & ~validation).tolist()))
-        familiar = _observe(heads, data.where((~left_out & validation).tolist()))
-        unseen = _observe(heads, data.where((left_out & ~validation).tolist()))
+        familiar = heads.observe(data.where((~left_out & validation).tolist()))
+        unseen = heads.observe(data.where((left_out & ~validation).tolist()))
         seen += on_common_scale(unseen, familiar, dataset)
     return seen
 
 
 @torch.no_grad()
-def _observe(heads: ExpertHeads, data: Embedded) -> list[Observation]:
-    return as_observations(data.photos, heads([feature[:, WHOLE] for feature in data.features]))
-
-
-@torch.no_grad()
 def _soft_targets(heads: ExpertHeads, features: Sequence[Tensor]) -> SoftTargets:
     joined, outputs = heads.species_head.join(features), heads(features)
-    embeddings = HalfWhitening(joined, EMBEDDING_SIZE)(joined)
+    centre = joined.mean((0, 1))
+    # Axes from each photo's mean, so that they describe photos and not what cropping does to them.
+    _, spread, axes = torch.linalg.svd(joined.mean(1) - centre, full_matrices=False)
+    # Half whitened, or a few directions such as skin colour would be all that is taught.
+    embeddings = (joined - centre) @ (axes.T * spread.clamp(min=1e-3).rsqrt())[:, :EMBEDDING_SIZE]
+    embeddings = functional.pad(embeddings, (0, EMBEDDING_SIZE - embeddings.shape[-1]))
     tables = outputs["logits"], outputs.get("pattern_logits", joined[..., :0]), embeddings
     return SoftTargets(*(table.expand(-1, len(FRAMINGS), -1) for table in tables))
 
@@ -108,7 +159,7 @@ def _tune(heads: ExpertHeads, data: Embedded) -> None:
         count = 0
         for held in folds:
             heads.fit(data.where((~held).tolist()))
-            seen = _observe(heads, data.where(held.tolist()))
+            seen = heads.observe(data.where(held.tolist()))
             count += sum(
                 heads.classes[item.outputs.logits.argmax()] == item.photo.label for item in seen if item.outputs
             )

@@ -60,13 +60,9 @@ def train_teacher(job: Job, recipe: Recipe, expert: Path | None, runs: int | Non
     models = [_train_once(replace(job, seed=job.seed + run), photos, plan) for run in range(runs or plan.teacher.runs)]
     model = _merge(job, models, photos, plan) if len(models) > 1 else models[0]
     settings = {"epochs": job.epochs or plan.teacher.schedule.epochs, "runs": len(models), "expert": bool(expert)}
-    return [publish_teacher(job, model, recipe, {**settings}).name]
-
-
-def publish_teacher(job: Job, model: ProjectedNet, recipe: Recipe, settings: dict[str, JsonValue]) -> ModelEntry:
-    entry = publish_network(job, "teacher", model.network, recipe, settings, lite=True)
+    entry = publish_network(job, "teacher", model.network, recipe, {**settings}, lite=True)
     torch.save(model.state_dict(), _weights_path(job, entry))
-    return entry
+    return ["teacher"]
 
 
 def publish_network(
@@ -93,20 +89,14 @@ def leave_out(job: Job, plan: AttentionPlan, expert: Path | None, sources: list[
     training = TrainingSet(job, plan.data, expert, without=sources)
     epochs = min(plan.teacher.fold_epochs, job.epochs or plan.teacher.fold_epochs)
     network = _train_once(replace(job, epochs=epochs), training, plan, "teacher-fold").network
-    return observe_left_out(job, network, plan.data.input_size, training.photos, sources)
-
-
-def observe_left_out(
-    job: Job, network: AttentionNet, size: int, trained_on: list[Photo], sources: list[str]
-) -> list[Observation]:
-    descriptors = descriptors_of(network, trained_on, size, job)
-    network = with_species_retrained(network, trained_on, descriptors, job.dataset.classes)
+    descriptors = descriptors_of(network, training.photos, plan.data.input_size, job)
+    network = with_species_retrained(network, training.photos, descriptors, job.dataset.classes)
 
     def observe(photos: list[Photo]) -> list[Observation]:
-        loader = DataLoader(photos, Renderer.of_pixels(size), job.work)
+        loader = DataLoader(photos, Renderer.of_pixels(plan.data.input_size), job.work)
         return as_observations(photos, predict(lambda pixels: network(pixels).served(), loader, job.device))
 
-    dataset, seen = job.dataset.originals(), {photo.group for photo in trained_on}
+    dataset, seen = job.dataset.originals(), {photo.group for photo in training.photos}
     familiar = observe([photo for photo in dataset.skin("validation") if photo.source not in sources])
     unseen = [photo for photo in dataset.skin(*FITTED_SPLITS) if photo.source in sources and photo.group not in seen]
     return on_common_scale(observe(unseen), familiar, dataset)
