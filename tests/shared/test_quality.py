@@ -35,3 +35,10 @@ def test_only_hopeless_blur_is_refused():
 def test_only_a_grey_photo_has_no_colour(tone):
     assert has_colour(skin(tone=tone))
     assert not has_colour(decode_photo(saved(skin(tone=tone).convert("L").convert("RGB"), "WEBP", quality=60)))
+
+
+def test_colour_is_found_in_a_corner_of_a_grey_photo():
+    photo = skin().convert("L").convert("RGB")
+    assert not has_colour(photo)
+    photo.paste("red", (0, 0, 40, 40))
+    assert has_colour(photo)

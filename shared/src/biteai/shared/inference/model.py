@@ -1,9 +1,10 @@
 """One model of a bundle, ready to run on a photo."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from biteai.shared.inference.runtimes import Network, Runtime, load_onnx, load_torchscript, model_input
@@ -23,19 +24,23 @@ class Model:
     def __init__(self, spec: ModelSpec, locate: Callable[[], Path], runtime: Runtime = "onnx") -> None:
         self.spec = spec
         self.used = ModelUsed(name=spec.name, version=spec.version, runtime=runtime)
+        small = max(spec.preprocessing.size) <= _HALF_UPLOAD_SIDE
+        self.photo_size = UPLOAD_SIZE // 2 if small else UPLOAD_SIZE
         self._locate = locate
         self._network: Network | None = None
         self._loading = threading.Lock()
 
     def load_photo(self, load: PhotoLoader) -> Image.Image:
         """Without plain borders, and no larger than this model needs."""
-        small = max(self.spec.preprocessing.size) <= _HALF_UPLOAD_SIDE
-        return load_trimmed(load, UPLOAD_SIZE // 2 if small else UPLOAD_SIZE)
+        return load_trimmed(load, self.photo_size)
 
     def run(self, photo: Image.Image) -> Outputs:
+        return self.run_batch([photo])[0]
+
+    def run_batch(self, photos: Sequence[Image.Image]) -> list[Outputs]:
         with self._loading:
             if self._network is None:
                 self._network = (load_onnx if self.used.runtime == "onnx" else load_torchscript)(self._locate())
-        batches = self._network(model_input(photo, self.spec.preprocessing))
-        named = {name: batch[0] for name, batch in zip(self.spec.outputs, batches, strict=False)}
-        return Outputs(named["logits"], *map(named.get, Outputs._fields[1:]))
+        batches = self._network(np.concatenate([model_input(photo, self.spec.preprocessing) for photo in photos]))
+        named = (dict(zip(self.spec.outputs, rows, strict=False)) for rows in zip(*batches, strict=True))
+        return [Outputs(rows["logits"], *map(rows.get, Outputs._fields[1:])) for rows in named]

@@ -1,6 +1,7 @@
 """From a decoded photo to a prediction. The service, the client and evaluation all come through here."""
 
 import uuid
+from collections.abc import Sequence
 
 from PIL import Image
 
@@ -14,6 +15,9 @@ from biteai.shared.inference.screening import Refusal, is_surely_skin, screen
 from biteai.shared.inference.verdict import Outputs, judge, summarize
 from biteai.shared.schemas.models import ModelFile
 from biteai.shared.schemas.predictions import ModelUsed, Prediction, PredictionOptions
+
+# Photos to a pass of the model. More are hardly quicker, and take more memory.
+BATCH = 4
 
 
 class Pipeline:
@@ -40,29 +44,43 @@ class Pipeline:
                 raise SetupError(f"The manifest's classes do not match the {model.spec.name} model's outputs.")
 
     def examine(self, photo: Image.Image, model: Model, skip_gate: bool = False) -> Outputs | Refusal:
-        outputs = model.run(photo)
-        return screen(photo, self.gate, skip_gate or is_surely_skin(outputs, model.spec)) or outputs
+        return self._screened(photo, model.run(photo), model, skip_gate)
 
     def predict(self, photo: Image.Image, options: PredictionOptions) -> Prediction:
         """`photo` comes from the chosen model's `load_photo`."""
-        model = self.model(options.model)
-        outputs = self.examine(photo, model, options.skip_gate)
-        if isinstance(outputs, str):
-            return refuse(outputs, model.used, options)
-        verdict = judge(outputs, model.spec, options.min_confidence, options.language)
-        return Prediction(
-            id=uuid.uuid4().hex,
-            status="confident" if verdict.label else "uncertain",
-            summary=summarize(verdict, options.language),
-            caveat=load_guidance(options.language).skin_tone_note,
-            pattern=verdict.pattern,
-            label=verdict.label,
-            shortlist=verdict.shortlist,
-            probabilities=verdict.probabilities,
-            attention=outputs.attention.tolist() if outputs.attention is not None and options.attention else None,
-            model=model.used,
-            advice=advise(options.answers, options.region, verdict.shortlist, verdict.pattern, options.language),
-        )
+        return self.predict_batch(self.model(options.model), [photo], [options])[0]
+
+    def predict_batch(
+        self, model: Model, photos: Sequence[Image.Image], options: Sequence[PredictionOptions]
+    ) -> list[Prediction]:
+        """One step for all, then the next, while its code and weights are still in the processor's cache."""
+        examined = [
+            (self._screened(photo, outputs, model, own.skip_gate), own)
+            for photo, outputs, own in zip(photos, model.run_batch(photos), options, strict=True)
+        ]
+        return [_conclude(outputs, model, own) for outputs, own in examined]
+
+    def _screened(self, photo: Image.Image, outputs: Outputs, model: Model, skip_gate: bool) -> Outputs | Refusal:
+        return screen(photo, self.gate, skip_gate or is_surely_skin(outputs, model.spec)) or outputs
+
+
+def _conclude(outputs: Outputs | Refusal, model: Model, options: PredictionOptions) -> Prediction:
+    if isinstance(outputs, str):
+        return refuse(outputs, model.used, options)
+    verdict = judge(outputs, model.spec, options.min_confidence, options.language)
+    return Prediction(
+        id=uuid.uuid4().hex,
+        status="confident" if verdict.label else "uncertain",
+        summary=summarize(verdict, options.language),
+        caveat=load_guidance(options.language).skin_tone_note,
+        pattern=verdict.pattern,
+        label=verdict.label,
+        shortlist=verdict.shortlist,
+        probabilities=verdict.probabilities,
+        attention=outputs.attention.tolist() if outputs.attention is not None and options.attention else None,
+        model=model.used,
+        advice=advise(options.answers, options.region, verdict.shortlist, verdict.pattern, options.language),
+    )
 
 
 def file_to_run(entry: ModelEntry, runtime: Runtime) -> ModelFile:

@@ -1,5 +1,7 @@
 """From logits to a pattern, and to a label that is earned or an honest shortlist."""
 
+from bisect import bisect_left
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +58,7 @@ def judge(outputs: Outputs, model: ModelSpec, min_confidence: float = 0, languag
         # No cause is named for a mark that was not seen.
         and not (pattern and pattern.id == CLEAR)
     )
-    length = int(np.searchsorted(np.cumsum(list(probabilities.values())), calibration.shortlist_mass)) + 1
+    length = bisect_left(list(accumulate(probabilities.values())), calibration.shortlist_mass) + 1
     return Verdict(best if confident else None, ranked[: min(length, MAX_SHORTLIST)], probabilities, pattern)
 
 

@@ -1,6 +1,6 @@
 """Plain bars around a photo, as in a screenshot, are not part of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import cast
 
 import numpy as np
@@ -47,11 +47,20 @@ def trim_borders(photo: Image.Image) -> Image.Image:
 
 
 def _has_flat_edge(photo: Image.Image) -> bool:
-    """Most photos have none, and this finds that out without copying their pixels."""
-    width, height = photo.size
-    edges = ((0, 0, width, 1), (0, height - 1, width, height), (0, 0, 1, height), (width - 1, 0, width, height))
-    bands = (cast(tuple[tuple[int, int], ...], photo.crop(edge).getextrema()) for edge in edges)
-    return any(all(high - low <= BORDER_LIMITS.flat for low, high in band) for band in bands)
+    """Most photos have none, and their corners alone show that."""
+    right, bottom, pixels = photo.width - 1, photo.height - 1, photo.load()
+    assert pixels is not None
+    for edge in ((0, 0, right, 0), (0, bottom, right, bottom), (0, 0, 0, bottom), (right, 0, right, bottom)):
+        ends = cast(tuple[tuple[int, ...], ...], (pixels[edge[:2]], pixels[edge[2:]]))
+        if _is_flat(zip(*ends, strict=True)):
+            line = photo.crop((*edge[:2], edge[2] + 1, edge[3] + 1))
+            if _is_flat(cast(Iterable[tuple[int, int]], line.getextrema())):
+                return True
+    return False
+
+
+def _is_flat(extremes: Iterable[tuple[int, ...]]) -> bool:
+    return all(abs(one - other) <= BORDER_LIMITS.flat for one, other in extremes)
 
 
 def _content_span(lines: NDArray[np.uint8]) -> tuple[int, int]:

@@ -24,6 +24,7 @@ from biteai.shared.errors import (
 from biteai.shared.photos.colour import HDR_REFUSAL, is_hdr
 from biteai.shared.photos.formats import open_image, read_code_points
 from biteai.shared.photos.limits import (
+    DONATION_SIZE,
     MAX_BYTES,
     MAX_OTHER_PIXELS,
     UPLOAD_SIZE,
@@ -54,34 +55,46 @@ def decode_photo(
 ) -> Image.Image:
     """The photo in `data`, at most `size` pixels on its long side. `large_decode` is held while a large one decodes."""
     with _opened(data) as image, large_decode if is_large(image) else nullcontext():
-        # The slack lets a 4032 px JPEG decode straight to 504 px, at an eighth of its size.
-        draft_size = fit_size(image.size, size * 9 // 10)
-        read_code_points(image, data)
-        if not is_hdr(image.info):
-            image.draft(None, draft_size)
-        if image.format == "AVIF" and is_hdr(image.info):
-            # Pillow gives only 8 bits of it, and too few to keep its reds.
-            raise NotAPhotoError(HDR_REFUSAL)
-        if image.format == "HEIF" and image.mode in ("RGB", "RGBA") and (is_large(image) or is_hdr(image.info)):
-            return normalize_photo(_reduce_heic(data, image, size), size)
-        # In one piece: between pieces, the decoder has to wait for the interpreter's lock.
-        image.decodermaxblock = len(data)
-        try:
-            image.load()
-        except OSError:
-            if image.format == "JPEG" and (whole := decode_unended(data, draft_size)):
-                return normalize_photo(whole, size)
-            raise
-        # libjpeg stops at an eighth. Halving that takes a tenth of the time of a resize.
-        if image.format in ("JPEG", "MPO") and 0.9 * size <= max(image.size) / 2 <= size:
-            return normalize_photo(image.reduce(2), size)
-        return normalize_photo(image, size)
+        return _decode(image, data, size)
+
+
+def decode_small_jpeg(data: bytes, size: int) -> Image.Image | None:
+    """As `decode_photo`, if that is certain to take only a few milliseconds, as for one that a client has shrunk."""
+    with _opened(data) as image:
+        # A progressive one can have any number of scans.
+        small = image.format == "JPEG" and max(image.size) <= DONATION_SIZE and "progressive" not in image.info
+        return _decode(image, data, size) if small else None
 
 
 def is_large_photo(data: bytes) -> bool:
     """Whether decoding it will take `large_decode`. Only the header is read."""
     with _opened(data) as image:
         return is_large(image)
+
+
+def _decode(image: ImageFile.ImageFile, data: bytes, size: int) -> Image.Image:
+    # The slack lets a 4032 px JPEG decode straight to 504 px, at an eighth of its size.
+    draft_size = fit_size(image.size, size * 9 // 10)
+    read_code_points(image, data)
+    if not is_hdr(image.info):
+        image.draft(None, draft_size)
+    if image.format == "AVIF" and is_hdr(image.info):
+        # Pillow gives only 8 bits of it, and too few to keep its reds.
+        raise NotAPhotoError(HDR_REFUSAL)
+    if image.format == "HEIF" and image.mode in ("RGB", "RGBA") and (is_large(image) or is_hdr(image.info)):
+        return normalize_photo(_reduce_heic(data, image, size), size)
+    # In one piece: between pieces, the decoder has to wait for the interpreter's lock.
+    image.decodermaxblock = len(data)
+    try:
+        image.load()
+    except OSError:
+        if image.format == "JPEG" and (whole := decode_unended(data, draft_size)):
+            return normalize_photo(whole, size)
+        raise
+    # libjpeg stops at an eighth. Halving that takes a tenth of the time of a resize.
+    if image.format in ("JPEG", "MPO") and 0.9 * size <= max(image.size) / 2 <= size:
+        return normalize_photo(image.reduce(2), size)
+    return normalize_photo(image, size)
 
 
 @contextmanager

@@ -44,6 +44,12 @@ _TIFF_ORDERS = {b"II*\0": "<", b"MM\0*": ">"}
 _SUBFILE_TYPE, _SUB_IFDS, _DNG_VERSION = 254, 330, 50706
 
 
+class _ReadOnlyBytes(io.BytesIO):
+    def getbuffer(self) -> memoryview:
+        """Pillow asks for it to learn the length. A writable one would copy the file, and so would each later read."""
+        return memoryview(self.getvalue())
+
+
 def starts_like_a_photo(data: bytes) -> bool:
     return bool(_openers_for(data))
 
@@ -64,8 +70,8 @@ def open_image(data: bytes) -> ImageFile.ImageFile:
     # AVIF and HEIF can share a signature.
     for opener in openers[:-1]:
         with suppress(SyntaxError):
-            return opener(io.BytesIO(data), "")
-    return openers[-1](io.BytesIO(data), "")
+            return opener(_ReadOnlyBytes(data), "")
+    return openers[-1](_ReadOnlyBytes(data), "")
 
 
 def read_code_points(image: Image.Image, data: bytes) -> None:

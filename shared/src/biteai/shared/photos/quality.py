@@ -34,9 +34,18 @@ def find_flaw(photo: Image.Image) -> Flaw | None:
 
 def has_colour(photo: Image.Image) -> bool:
     """In grey, a faint rash looks like healthy skin."""
-    cells = photo.resize((_COLOUR_SIDE, _COLOUR_SIDE), Image.Resampling.BOX).tobytes()
-    colours = zip(cells[::3], cells[1::3], cells[2::3], strict=True)
-    return any(max(abs(red - green), abs(green - blue)) > LIMITS.chroma for red, green, blue in colours)
+    # One cell settles it for most photos. With room to spare, since alone it may be rounded another way.
+    width, height = photo.size
+    middle = (width / 2, height / 2, width / 2 + width / _COLOUR_SIDE, height / 2 + height / _COLOUR_SIDE)
+    if _any_coloured(photo.resize((1, 1), Image.Resampling.BOX, middle), 2 * LIMITS.chroma):
+        return True
+    return _any_coloured(photo.resize((_COLOUR_SIDE, _COLOUR_SIDE), Image.Resampling.BOX), LIMITS.chroma)
+
+
+def _any_coloured(cells: Image.Image, chroma: int) -> bool:
+    levels = cells.tobytes()
+    colours = zip(levels[::3], levels[1::3], levels[2::3], strict=True)
+    return any(max(abs(red - green), abs(green - blue)) > chroma for red, green, blue in colours)
 
 
 def _mean_square(values: NDArray[np.float32]) -> float:
