@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 from biteai.client.cli.batch import THREADS
+from biteai.shared.inference.pipeline import BATCH
 from tests.client.network import refuse_connection
 from tests.support.pictures import not_skin, saved, skin
 from tests.support.processes import succeed
@@ -42,6 +43,25 @@ def test_a_folder_goes_by_content_and_on_past_a_bad_file(biteai, folder, network
     assert lines["c.png"]["status"] == "not_skin"
     assert all(lines[name]["shortlist"] for name in ("=a.JPG", "e.txt", "~x.jpg", "d/no-extension"))
     assert "Summary of 6 photos" in result.stderr
+
+
+def test_a_long_folder_gives_each_photo_its_own_result(biteai, tmp_path, bite):
+    kinds = [bite, bite[:3000], saved(not_skin()), saved(skin(1, bites=1)), b""]
+    (folder := tmp_path / "long").mkdir()
+    for number in range(2 * THREADS * BATCH + 1):
+        (folder / f"{number:03}.jpg").write_bytes(kinds[number % len(kinds)])
+
+    def results(*paths):
+        lines = map(json.loads, biteai("classify", *paths, "--json", status=1).stdout.splitlines())
+        return [
+            (line.get("error"), line.get("status"), pytest.approx(line.get("probabilities") or {}, abs=1e-4))
+            for line in lines
+        ]
+
+    alone, batched = results(*sorted(folder.iterdir())[: len(kinds)]), results(folder)
+    assert len(batched) == 2 * THREADS * BATCH + 1
+    for number, (error, status, probabilities) in enumerate(batched):
+        assert (error, status, probabilities.expected) == alone[number % len(kinds)]
 
 
 def test_a_folder_ends_with_a_summary(biteai, folder, network):

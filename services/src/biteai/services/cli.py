@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from biteai.shared.commands import needs_extra, new_command, one_line_errors
+from biteai.shared.commands import needs_extra, new_command, one_line_errors, quick_imports
 
 if TYPE_CHECKING:
     from biteai.services.store.store import Store
@@ -36,7 +36,7 @@ def serve(
     chosen = {"HOST": host, "PORT": port, "WORKERS": workers, "MODELS": models, "RUNTIME": runtime}
     # Through the environment, which is how worker processes learn them.
     os.environ.update({f"BITEAI_{name}": str(value) for name, value in chosen.items() if value is not None})
-    with needs_extra("server"):
+    with needs_extra("server"), quick_imports():
         from biteai.services import serve as serving
         from biteai.services.config import Config
     with one_line_errors():

@@ -1,5 +1,7 @@
 """What the three commands have in common."""
 
+import gc
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +23,20 @@ def one_line_errors() -> Iterator[None]:
     except BiteAIError as error:
         print(f"Error: {printable(error.detail)}", file=sys.stderr)
         raise typer.Exit(1) from error
+
+
+@contextmanager
+def quick_imports() -> Iterator[None]:
+    """For the heavy imports of a command that classifies, in a process of its own."""
+    # NumPy would start a thread a core, which spin for a tenth of a second and are then never used.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Nothing that is imported is garbage, so the collector need not look at it: now, later or at exit.
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager

@@ -3,18 +3,24 @@
 import mimetypes
 import os
 import stat
-from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
+from itertools import batched, repeat
 from pathlib import Path
 
+from biteai.client.photo_sources import photo_loader
 from biteai.client.protocol import UnreachableError
+from biteai.shared.advice.rules import advice_on_error
 from biteai.shared.errors import BiteAIError
+from biteai.shared.inference.pipeline import BATCH, Pipeline
 from biteai.shared.photos.formats import starts_like_a_photo
-from biteai.shared.schemas.predictions import Prediction
+from biteai.shared.schemas.predictions import Prediction, PredictionOptions
 
 Outcome = Prediction | BiteAIError
+# Closing it drops the photos that have not been started.
+Outcomes = Generator[tuple[Path, Outcome]]
 THREADS = min(8, (os.cpu_count() or 1) + 1)
 
 
@@ -40,31 +46,56 @@ def find_photos(paths: Iterable[Path]) -> tuple[list[Path], int]:
     return photos, others
 
 
-def classify_all(photos: list[Path], classify: Callable[[Path], Prediction]) -> Generator[tuple[Path, Outcome]]:
-    """Closing it drops the photos that have not been started."""
+def classify_here(photos: list[Path], pipeline: Pipeline, options: PredictionOptions) -> Outcomes:
+    """In small batches, which share one pass of the model."""
+    model = pipeline.model(options.model)
+
+    def attempt[Result](action: Callable[[], Result]) -> Result | BiteAIError:
+        try:
+            with advice_on_error(options.answers, options.region, options.language):
+                return action()
+        except BiteAIError as error:
+            return error
+
+    def classify(paths: Sequence[Path]) -> list[Outcome]:
+        loaded = [attempt(partial(model.load_photo, photo_loader(path))) for path in paths]
+        good = [photo for photo in loaded if not isinstance(photo, BiteAIError)]
+        result = attempt(partial(pipeline.predict_batch, model, good, [options] * len(good))) if good else []
+        outcomes: Iterator[Outcome] = repeat(result) if isinstance(result, BiteAIError) else iter(result)
+        return [photo if isinstance(photo, BiteAIError) else next(outcomes) for photo in loaded]
+
+    # A few large photos are better spread over the cores.
+    size = BATCH if len(photos) >= 2 * THREADS * BATCH else 1
+    return _side_by_side(classify, batched(photos, size, strict=False))
+
+
+def classify_remotely(photos: list[Path], classify: Callable[[Path], Prediction]) -> Outcomes:
     outages: list[UnreachableError] = []
 
-    def attempt(path: Path) -> tuple[Path, Outcome]:
+    def attempt(path: Path) -> Outcome:
         # One photo's retries have shown that the server is gone. The rest need not wait to find that out.
         if outages:
             skipped = UnreachableError("Not sent, since the server has stopped answering.")
             skipped.advice = outages[0].advice
-            return path, skipped
+            return skipped
         try:
-            return path, classify(path)
+            return classify(path)
         except BiteAIError as error:
             if isinstance(error, UnreachableError):
                 outages.append(error)
-            return path, error
+            return error
+
+    return _side_by_side(lambda paths: list(map(attempt, paths)), batched(photos, 1, strict=True))
+
+
+def _side_by_side(classify: Callable[[Sequence[Path]], list[Outcome]], batches: Iterable[Sequence[Path]]) -> Outcomes:
+    def attempt(paths: Sequence[Path]) -> list[tuple[Path, Outcome]]:
+        return list(zip(paths, classify(paths), strict=True))
 
     pool = ThreadPoolExecutor(THREADS)
     try:
-        running: deque[Future[tuple[Path, Outcome]]] = deque()
-        for path in photos:
-            running.append(pool.submit(attempt, path))
-            if len(running) > 2 * THREADS:
-                yield running.popleft().result()
-        yield from (future.result() for future in running)
+        for outcomes in pool.map(attempt, batches, buffersize=2 * THREADS):
+            yield from outcomes
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -11,7 +11,7 @@ import typer
 from rich.progress import Progress
 
 from biteai.client.base import validated
-from biteai.client.cli.batch import Outcome, classify_all, find_photos
+from biteai.client.cli.batch import Outcome, classify_here, classify_remotely, find_photos
 from biteai.client.cli.display import err, out
 from biteai.client.cli.interview import Interview
 from biteai.client.cli.report import Format, Report
@@ -19,7 +19,8 @@ from biteai.client.client import Client
 from biteai.shared.advice.languages import translator
 from biteai.shared.advice.rules import advice_on_error
 from biteai.shared.errors import BiteAIError, UnreadableFileError
-from biteai.shared.inference.bundle import SHIPPED_BUNDLE, choose_model
+from biteai.shared.inference.bundle import SHIPPED_BUNDLE, Bundle, choose_model
+from biteai.shared.inference.pipeline import Pipeline
 from biteai.shared.schemas.advice import Answers
 from biteai.shared.schemas.predictions import PredictionOptions
 
@@ -108,5 +109,9 @@ def _classify(request: Request, photos: list[Path], answers: Answers) -> Generat
             err.print(_("This server keeps every photo that is sent to it."))
         quiet = len(photos) == 1 or not err.is_terminal
         bar = Progress(console=err, transient=True, disable=quiet, redirect_stdout=out.is_terminal)
-        with bar, closing(classify_all(photos, lambda photo: client.classify(photo, **fields))) as outcomes:
+        if request.server is None:
+            outcomes = classify_here(photos, Pipeline(Bundle.open(models)), options)
+        else:
+            outcomes = classify_remotely(photos, partial(client.classify, **fields))
+        with bar, closing(outcomes):
             yield from bar.track(outcomes, len(photos), description=_("Classifying"))

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from biteai.shared.commands import new_command, one_line_errors
+from biteai.shared.commands import new_command, one_line_errors, quick_imports
 
 app = new_command("What probably bit you, how far to trust that, and what to do next.")
 
@@ -38,7 +38,8 @@ def classify(
     how_known: Annotated[str | None, Option(help="With --contribute: saw_it, clinician or guess.")] = None,
 ) -> None:
     """Classify photos of a bite. Exits with 1 if any could not be classified."""
-    from biteai.client.cli.classify import Request, run
+    with quick_imports():
+        from biteai.client.cli.classify import Request, run
 
     fields = {"model": model, "min_confidence": min_confidence, "skip_gate": no_gate}
     donation = {"contribute": contribute, "suggested_label": suggested_label, "how_known": how_known}
