@@ -1,10 +1,12 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { gzipSync } from "node:zlib";
+import { brotliCompressSync, constants, gzipSync } from "node:zlib";
 import { po } from "gettext-parser";
 import { parse } from "smol-toml";
 import type { Plugin } from "vite";
 
+// Quality 11 saves a little more of the runtime, and takes twice as long to build.
+const BROTLI = { params: { [constants.BROTLI_PARAM_QUALITY]: 10, [constants.BROTLI_PARAM_LGWIN]: 24 } };
 const ADVICE = "../../shared/src/biteai/shared/advice";
 const adviceData = (name: string): any => parse(readFileSync(`${ADVICE}/data/${name}.toml`, "utf8"));
 
@@ -54,7 +56,10 @@ export function compressedCopies(outDir: string): Plugin {
   const handler = () => {
     for (const file of readdirSync(outDir, { recursive: true, withFileTypes: true })) {
       const path = join(file.parentPath, file.name);
-      if (file.isFile() && !path.endsWith(".gz")) writeFileSync(`${path}.gz`, gzipSync(readFileSync(path)));
+      if (!file.isFile() || /\.(gz|br)$/.test(path)) continue;
+      const content = readFileSync(path);
+      writeFileSync(`${path}.gz`, gzipSync(content));
+      if (path.endsWith(".wasm")) writeFileSync(`${path}.br`, brotliCompressSync(content, BROTLI));
     }
   };
   return {

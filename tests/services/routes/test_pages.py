@@ -65,9 +65,13 @@ def test_the_app_s_large_files_are_compressed_and_typed(api):
     require(WEB_APP.exists(), "scripts/build-web")
     for pattern, kind in (("*.wasm", "application/wasm"), ("*.js", "text/javascript")):
         path = max((WEB_APP / "assets").glob(pattern), key=lambda path: path.stat().st_size)
-        headers = api.head(f"/assets/{path.name}").headers
+        headers = api.head(f"/assets/{path.name}", headers={"Accept-Encoding": "gzip"}).headers
         assert headers["Content-Type"].startswith(kind) and headers["Content-Encoding"] == "gzip"
         assert int(headers["Content-Length"]) < path.stat().st_size / 2
+        packed = api.head(f"/assets/{path.name}", headers={"Accept-Encoding": "gzip, br"}).headers
+        assert packed["Content-Type"] == headers["Content-Type"]
+        assert packed["Content-Encoding"] == ("br" if path.suffix == ".wasm" else "gzip")
+        assert int(packed["Content-Length"]) <= int(headers["Content-Length"])
 
 
 @pytest.mark.parametrize("path", ["/v1/settings", "/v1/advice/rules"])

@@ -47,21 +47,30 @@ _TYPES = {
 class _TypedFiles(StaticFiles):
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
-        response.headers["Content-Type"] = _TYPES.get(Path(path.removesuffix(".gz")).suffix, "application/octet-stream")
+        suffix = Path(path.removesuffix(".gz").removesuffix(".br")).suffix
+        response.headers["Content-Type"] = _TYPES.get(suffix, "application/octet-stream")
         return response
 
 
 class _Files(_TypedFiles):
+    def __init__(self) -> None:
+        super().__init__(directory=WEB_APP)
+        self._with_brotli = {str(path.relative_to(WEB_APP).with_suffix("")) for path in WEB_APP.rglob("*.br")}
+
     async def get_response(self, path: str, scope: Scope) -> Response:
         if path == "admin" and scope["path"].endswith("/"):
             return RedirectResponse("../admin")
         path = {".": "index.html", "admin": "admin.html"}.get(path, path)
         if scope["method"] not in ("GET", "HEAD"):
             raise HTTPException(404)
-        # The build leaves a compressed copy beside each file.
-        compressed = "gzip" in Headers(scope=scope).get("accept-encoding", "")
-        response = await super().get_response(f"{path}.gz" if compressed else path, scope)
-        response.headers.update({"Vary": "Accept-Encoding"} | ({"Content-Encoding": "gzip"} if compressed else {}))
+        # The build leaves a gzip copy beside each file, and a Brotli one beside the largest.
+        accepted, suffix, coding = Headers(scope=scope).get("accept-encoding", ""), "", None
+        if "br" in accepted and path in self._with_brotli:
+            suffix, coding = ".br", "br"
+        elif "gzip" in accepted:
+            suffix, coding = ".gz", "gzip"
+        response = await super().get_response(path + suffix, scope)
+        response.headers.update({"Vary": "Accept-Encoding"} | ({"Content-Encoding": coding} if coding else {}))
         # Files under assets/ have a hash in their names.
         lifetime = "public, max-age=31536000, immutable" if path.startswith("assets") else "no-cache"
         response.headers.update({**_HEADERS, "Cache-Control": lifetime})
@@ -85,7 +94,7 @@ def serve_pages(app: FastAPI) -> None:
 
     if (WEB_APP / "index.html").exists():
         # As the fallback and not a mount, which would turn the API's 405s into 404s.
-        app.router.default = _Files(directory=WEB_APP)
+        app.router.default = _Files()
         return
 
     @app.get("/", include_in_schema=False)
