@@ -27,12 +27,15 @@ from biteai.services.store.writer import StoreWriter
 from biteai.shared.inference.settings import describe_bundle
 
 
-def create_app(config: Config | None = None) -> FastAPI:
-    """Raises `SetupError` for a damaged bundle or a bad setting."""
+def create_app(config: Config | None = None, *, own_process: bool = False) -> FastAPI:
+    """Raises `SetupError` for a damaged bundle or a bad setting.
+
+    `own_process` is for `biteai-server`, whose processes do nothing else and number `config.workers`.
+    """
     config = config or Config.from_environment()
     metrics = Metrics()
     predictor, store = Predictor(config, metrics), Store(config)
-    writer = StoreWriter(store, metrics)
+    writer = StoreWriter(store, metrics, alone=own_process and config.workers == 1 and store.database.is_sqlite)
     try:
         store.database.migrate()
     except DatabaseUnavailableError as error:
@@ -40,10 +43,14 @@ def create_app(config: Config | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        if own_process:
+            # Before the first thread, and after all else, so that the children share as much memory as they can.
+            predictor.start_processes()
         sweeper = asyncio.create_task(writer.sweep_forever())
         yield
         sweeper.cancel()
-        predictor.close()
+        await predictor.close()
+        await writer.flush()
         writer.close()
         store.database.close()
 
@@ -57,6 +64,8 @@ def create_app(config: Config | None = None) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         lifespan=lifespan,
+        # OpenTelemetry would record paths and addresses, and FastAPI looks for it anew on each request.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     described = describe_bundle(predictor.pipeline.bundle, config.keep_uploads)
     app.state.biteai = AppState(config, described, Admission(config), predictor, store, writer, metrics)
@@ -72,7 +81,8 @@ def create_app(config: Config | None = None) -> FastAPI:
         app.add_middleware(RootPathMiddleware, config.root_path)
     install_problem_handlers(app)
     for resource in (predictions, advice, settings, admin, probes):
-        app.include_router(resource.router)
+        # `include_router` would match each request twice, and they have no prefix or option to be given.
+        app.router.routes += resource.router.routes
     serve_pages(app)
     complete_openapi(app)
     return app

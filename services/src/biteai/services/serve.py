@@ -27,6 +27,7 @@ from biteai.services.observability.metrics import FOLDER_VARIABLE
 from biteai.shared.errors import SetupError
 
 STOP_SECONDS = 25
+_LISTENERS = 32
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -52,23 +53,34 @@ def serve(config: Config) -> None:
         "timeout_graceful_shutdown": STOP_SECONDS,
     }
     if config.workers == 1:
-        return uvicorn.run(app, **settings)
+        single = uvicorn.Config(app, **settings)
+        # uvicorn raises it again once it has stopped.
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(single).run(_listeners(single))
+        return None
     del app
     with tempfile.TemporaryDirectory(prefix="biteai-metrics-") as folder:
         os.environ[FOLDER_VARIABLE] = folder
         several = uvicorn.Config("biteai.services.serve:create_own_app", factory=True, **settings)
-        return _Workers(several, sockets=[several.bind_socket()]).run()
+        return _Workers(several, sockets=_listeners(several)).run()
 
 
 def create_own_app(config: Config | None = None) -> FastAPI:
-    """For a process that does nothing else, and so whose allocator is ours to set."""
-    if platform.libc_ver()[0] == "glibc":
+    """For a process that does nothing else, and so whose allocator and logging are ours to set."""
+    glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+    if glibc:
         # Left alone, glibc raises both whenever a large block is freed, and each thread then keeps a large photo's
         # worth for good. A shrunk photo's blocks stay under them, and are reused without a system call.
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_THRESHOLD, 2 * 2**20)
-        mallopt(_M_TRIM_THRESHOLD, 8 * 2**20)
-    return create_app(config)
+        glibc.mallopt(_M_MMAP_THRESHOLD, 2 * 2**20)
+        glibc.mallopt(_M_TRIM_THRESHOLD, 8 * 2**20)
+    # No line of the log has these, so they need not be found out for each. The logging HOWTO advises it.
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
+    logging._srcfile = None
+    app = create_app(config, own_process=True)
+    if glibc:
+        # What loading the models has left behind.
+        glibc.malloc_trim(0)
+    return app
 
 
 class _Workers(Multiprocess):
@@ -77,6 +89,12 @@ class _Workers(Multiprocess):
         for listener in self.sockets:
             listener.close()
         super().terminate_all()
+
+
+def _listeners(config: uvicorn.Config) -> list[socket.socket]:
+    """Copies of one socket. uvloop accepts one connection from each in a turn, and in a flood a turn is long."""
+    listener = config.bind_socket()
+    return [listener] if sys.platform == "win32" else [listener, *(listener.dup() for _ in range(_LISTENERS - 1))]
 
 
 def _check_port(config: Config) -> None:

@@ -1,6 +1,6 @@
 from biteai.client import Client
 from biteai.services.store import saving
-from biteai.services.store.records import Receipt, Record
+from biteai.services.store.records import Findings, Receipt, Record
 from biteai.shared.schemas.advice import Pattern
 from biteai.shared.schemas.predictions import ModelUsed, PredictionOptions
 from tests.support.pictures import skin
@@ -27,9 +27,8 @@ def test_agreement_is_counted_for_each_version(store_api, store, bite):
     for seed, (version, status, pattern, findings) in enumerate(cases):
         said = {"status": status, "pattern": pattern, "shortlist": ["fleas"], "probabilities": {"fleas": 0.5}}
         model = ModelUsed(name="teacher", version=version, runtime="onnx")
-        record = Record(
-            template.model_copy(update=said | {"model": model}), options, Receipt(f"{seed:032}", "token"), None
-        )
+        found = Findings.of(template.model_copy(update=said | {"model": model}))
+        record = Record(found, options, Receipt(f"{seed:032}", "token"), None)
         assert saving.save_photo(store, record, skin(seed, (160, 120)), deadline=float("inf"))
         last = client.review(record.receipt.id, "approve" if findings else "reject", **findings or {})
     assert (last.predicted_pattern, last.pattern_confidence, last.confidence) == ("spots", 0.9, 0.5)

@@ -4,6 +4,7 @@ file name as text.
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from python_multipart import MultipartParser
 from python_multipart.exceptions import FormParserError
@@ -17,6 +18,13 @@ class Part:
     name: str | None = None
     has_filename: bool = False
     chunks: list[bytes] = field(default_factory=list)
+
+
+@lru_cache(maxsize=64)
+def _disposition(header: bytes) -> tuple[str, bool]:
+    """A part's name, and whether it has a file name. Clients send the same few, which are slow to parse."""
+    options = parse_options_header(header)[1]
+    return options.get(b"name", b"").decode(errors="replace"), b"filename" in options
 
 
 class Form:
@@ -68,9 +76,7 @@ class Form:
 
     def _on_header_end(self) -> None:
         if self._header.lower() == b"content-disposition":
-            options = parse_options_header(self._value)[1]
-            self._part.name = options.get(b"name", b"").decode(errors="replace")
-            self._part.has_filename = b"filename" in options
+            self._part.name, self._part.has_filename = _disposition(self._value)
         self._header = self._value = b""
 
     def _on_part_data(self, data: bytes, start: int, end: int) -> None:

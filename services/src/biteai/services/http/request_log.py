@@ -40,8 +40,8 @@ class RequestLogMiddleware:
             if not status:
                 await response(scope, receive, stamped)
         seconds, route = time.perf_counter() - start, _route(scope)
-        self._metrics.requests.labels(route, status).inc()
-        self._metrics.latency.labels(route).observe(seconds)
+        self._metrics.requests(route, status).inc()
+        self._metrics.latency(route).observe(seconds)
         if route not in _POLLED:
             fields = {"method": scope["method"], "route": route, "status": status, "ms": round(seconds * 1000, 1)}
             _log.info("request", extra={"fields": fields})

@@ -1,1 +1,1 @@
-"""The queue and the threads that run the models."""
+"""The queue and the threads and processes that run the models."""

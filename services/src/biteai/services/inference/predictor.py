@@ -5,28 +5,31 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 
 import loky
 from filelock import FileLock, Timeout
-from PIL import Image
 from starlette.requests import ClientDisconnect
 
 from biteai.services.config import Config
+from biteai.services.inference.classifying import Job, Outcome, classify, classify_small
+from biteai.services.inference.forking import CAN_FORK
+from biteai.services.inference.processes import ProcessPool
 from biteai.services.observability.metrics import Metrics
 from biteai.shared.errors import BusyError
-from biteai.shared.inference.bundle import Bundle
+from biteai.shared.inference.bundle import Bundle, choose_model
 from biteai.shared.inference.pipeline import Pipeline
-from biteai.shared.photos.decoding import decode_photo, is_large_photo
-from biteai.shared.photos.limits import DONATION_SIZE
-from biteai.shared.photos.normalizing import normalize_photo
-from biteai.shared.schemas.predictions import Prediction, PredictionOptions
+from biteai.shared.photos.decoding import is_large_photo
 
 QUEUE_PER_CORE = 32
 LONGEST_WAIT = 10
+# About as many as one event loop can keep busy.
+MAX_PROCESSES = 4
+_SMALL_UPLOAD_BYTES = 256 * 2**10
+_SMALL_MODEL_BYTES = 4 * 2**20
 _AT_CAPACITY = "The service is at capacity. Try again shortly."
 
-# With the photo, at the size for storing if it is to be kept.
-Outcome = tuple[Prediction, Image.Image]
+Disconnect = Callable[[], Awaitable[object]]
 
 
 class Predictor:
@@ -35,6 +38,13 @@ class Predictor:
         self.pipeline.warm_up()
         # loky counts a container's CPU quota, not the host's cores.
         self._cores, self._accepted = max(1, loky.cpu_count() // config.workers), 0
+        self._processes: ProcessPool[Job, Outcome] | None = None
+        models = self.pipeline.bundle.classifiers
+        self._small_models = {
+            name
+            for name in (None, *(model.name for model in models))
+            if choose_model(models, name).onnx.bytes <= _SMALL_MODEL_BYTES
+        }
         # The spare thread keeps a core busy while another waits for the interpreter's lock.
         self._pool = ThreadPoolExecutor(self._cores + 1, "predict")
         # Large photos queue apart, so that they hold up no small one.
@@ -51,12 +61,41 @@ class Predictor:
         if self._accepted >= self._cores * QUEUE_PER_CORE:
             raise BusyError(_AT_CAPACITY, retry_after=1)
 
-    async def predict(
-        self, data: bytes, options: PredictionOptions, keep: bool, disconnect: Callable[[], Awaitable[object]]
-    ) -> Outcome:
-        """A photo that is still waiting when `disconnect` returns is dropped."""
+    def start_processes(self) -> None:
+        """Without them, threads do all the work."""
+        if CAN_FORK:
+            self._processes = ProcessPool(partial(classify_small, self.pipeline), min(self._cores, MAX_PROCESSES))
+
+    async def predict(self, job: Job, disconnect: Disconnect) -> Outcome:
+        """A photo that is still waiting for a thread when `disconnect` returns is dropped."""
         self.check_room()
-        gone, queued = asyncio.ensure_future(disconnect()), time.perf_counter()
+        queued = time.perf_counter()
+        self._accepted += 1
+        self._metrics.queue_depth.set(self._accepted)
+        try:
+            outcome = await self._in_process(job) or await self._in_thread(job, queued, disconnect)
+        finally:
+            self._accepted -= 1
+            self._metrics.queue_depth.set(self._accepted)
+        waited = time.perf_counter() - queued - outcome.decode_seconds - outcome.classify_seconds
+        self._metrics.stage("queue").observe(waited)
+        self._metrics.stage("decode").observe(outcome.decode_seconds)
+        self._metrics.stage("classify").observe(outcome.classify_seconds)
+        return outcome
+
+    async def close(self) -> None:
+        if self._processes:
+            await self._processes.close()
+        self._pool.shutdown()
+        self._large_pool.shutdown()
+
+    async def _in_process(self, job: Job) -> Outcome | None:
+        """Only what takes a few milliseconds, so that the whole queue is through before anyone could give up."""
+        quick = len(job.data) <= _SMALL_UPLOAD_BYTES and not job.keep and job.options.model in self._small_models
+        return await self._processes.run(job) if self._processes and quick else None
+
+    async def _in_thread(self, job: Job, queued: float, disconnect: Disconnect) -> Outcome:
+        gone = asyncio.ensure_future(disconnect())
 
         def check_still_wanted() -> None:
             if gone.done():
@@ -64,41 +103,21 @@ class Predictor:
             if time.perf_counter() - queued > LONGEST_WAIT:
                 raise BusyError(_AT_CAPACITY, retry_after=5)
 
-        def run_if_small() -> Outcome | None:
+        def run_unless_large() -> Outcome | None:
             check_still_wanted()
             # Here and not on the event loop: a header can be megabytes long.
-            return None if is_large_photo(data) else self._classify(data, options, keep, queued)
+            return None if is_large_photo(job.data) else classify(self.pipeline, job)
 
         def run_large() -> Outcome:
             check_still_wanted()
             with self._large_decode_turn():
-                return self._classify(data, options, keep, queued)
+                return classify(self.pipeline, job)
 
         run = asyncio.get_running_loop().run_in_executor
-        self._accepted += 1
         try:
-            with self._metrics.queue_depth.track_inprogress():
-                return await run(self._pool, run_if_small) or await run(self._large_pool, run_large)
+            return await run(self._pool, run_unless_large) or await run(self._large_pool, run_large)
         finally:
-            self._accepted -= 1
             gone.cancel()
-
-    def close(self) -> None:
-        self._pool.shutdown()
-        self._large_pool.shutdown()
-
-    def _classify(self, data: bytes, options: PredictionOptions, keep: bool, queued: float) -> Outcome:
-        started = time.perf_counter()
-        kept = decode_photo(data, DONATION_SIZE) if keep else None
-        photo = self.pipeline.model(options.model).load_photo(
-            lambda size: normalize_photo(kept, size) if kept else decode_photo(data, size)
-        )
-        decoded = time.perf_counter()
-        prediction = self.pipeline.predict(photo, options)
-        spans = {"queue": started - queued, "decode": decoded - started, "classify": time.perf_counter() - decoded}
-        for stage, seconds in spans.items():
-            self._metrics.stages.labels(stage).observe(seconds)
-        return prediction, kept or photo
 
     @contextmanager
     def _large_decode_turn(self) -> Iterator[None]:

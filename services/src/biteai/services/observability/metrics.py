@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -17,14 +18,15 @@ class Metrics:
         # Before the gauge exists, or a worker that starts beside this one could take it for dead.
         self._alive = folder and _replace_dead_workers(Path(folder))
         own = self._registry = CollectorRegistry()
-        self.requests = Counter("biteai_requests", "HTTP responses.", ["route", "status"], registry=own)
-        self.latency = Histogram("biteai_request_seconds", "Whole requests.", ["route"], buckets=_SECONDS, registry=own)
-        self.stages = Histogram(
-            "biteai_stage_seconds", "Parts of a prediction.", ["stage"], buckets=_SECONDS, registry=own
-        )
-        self.predictions = Counter(
+        requests = Counter("biteai_requests", "HTTP responses.", ["route", "status"], registry=own)
+        latency = Histogram("biteai_request_seconds", "Whole requests.", ["route"], buckets=_SECONDS, registry=own)
+        stages = Histogram("biteai_stage_seconds", "Parts of a prediction.", ["stage"], buckets=_SECONDS, registry=own)
+        predictions = Counter(
             "biteai_predictions", "Answers, by their most likely class.", ["model", "status", "top_class"], registry=own
         )
+        # Looking labels up takes longer than counting.
+        self.requests, self.latency = cache(requests.labels), cache(latency.labels)
+        self.stage, self.predictions = cache(stages.labels), cache(predictions.labels)
         self.store_failures = Counter("biteai_store_failures", "Writes that did not happen.", ["reason"], registry=own)
         self.queue_depth = Gauge(
             "biteai_queue_depth", "Photos waiting or running.", multiprocess_mode="livesum", registry=own

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from fastapi import Depends, Header, Path, Query, Response
 
 from biteai.services.http.problems import documented
-from biteai.services.routes.dependencies import State, Token, rate_limited_router
+from biteai.services.routes.dependencies import ROWS_WRITTEN, State, Token, rate_limited_router
 from biteai.services.store.review import reviewers, statistics, submissions
 from biteai.services.store.review.conflicts import NOT_SKIN
 from biteai.shared.commands import spreadsheet_text
@@ -75,7 +75,7 @@ def reopen_submission(submission_id: SubmissionId, etags: Etags, state: State, r
     return _with_etag(submissions.reopen(state.store.database, submission_id, etags), response)
 
 
-@router.get("/stats", response_model=Stats, responses={200: {"content": {"text/csv": {}}}})
+@router.get("/stats", dependencies=[ROWS_WRITTEN], response_model=Stats, responses={200: {"content": {"text/csv": {}}}})
 def stats(state: State, style: Annotated[Literal["json", "csv"], Query(alias="format")] = "json") -> Stats | Response:
     """Counts over the rows that have not expired. The CSV holds `total` and the `by_` lists."""
     counted = statistics.count(state.store.database, *_vocabulary(state.settings))

@@ -32,8 +32,17 @@ class AppState:
     metrics: Metrics
 
 
-async def _state(request: Request) -> AppState:
+def state_of(request: Request) -> AppState:
     return cast(AppState, request.app.state.biteai)
+
+
+async def _state(request: Request) -> AppState:
+    # FastAPI would run a plain function in a thread.
+    return state_of(request)
+
+
+async def _flush_rows(request: Request) -> None:
+    await state_of(request).writer.flush()
 
 
 async def _token(credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]) -> str:
@@ -44,6 +53,8 @@ async def _token(credentials: Annotated[HTTPAuthorizationCredentials | None, Dep
 
 State = Annotated[AppState, Depends(_state)]
 Token = Annotated[str, Depends(_token)]
+# For a route that must see the predictions that were answered before it.
+ROWS_WRITTEN = Depends(_flush_rows)
 
 
 class RateLimitedRoute(APIRoute):
@@ -51,10 +62,13 @@ class RateLimitedRoute(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         # From the route's own template, /v1/RESOURCE/..., which no mount or root path changes.
-        handle, resource = super().get_route_handler(), self.path.split("/")[2]
+        resource = self.path.split("/")[2]
+        # FastAPI is slow to find that an endpoint needs nothing solved, parsed or serialised.
+        plain = self.endpoint.__annotations__ == {"request": Request, "return": Response}
+        handle = self.endpoint if plain and not self.dependencies else super().get_route_handler()
 
         async def limited(request: Request) -> Response:
-            (await _state(request)).admission.check_rate_limit(request, resource)
+            state_of(request).admission.check_rate_limit(request, resource)
             return await handle(request)
 
         return limited

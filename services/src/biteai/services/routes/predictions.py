@@ -1,11 +1,12 @@
 from functools import partial
 from typing import Annotated
 
-from fastapi import Header, Path, Request, Response
+from fastapi import Path, Request, Response
 
 from biteai.services.http.problems import documented, explaining, problem_of
 from biteai.services.http.uploads import UPLOAD_OPENAPI, Upload
-from biteai.services.routes.dependencies import State, Token, rate_limited_router
+from biteai.services.inference.classifying import Job, Storage
+from biteai.services.routes.dependencies import ROWS_WRITTEN, State, Token, rate_limited_router, state_of
 from biteai.services.store import erasure
 from biteai.services.store.records import Receipt, Record
 from biteai.shared.advice.rules import advice_on_error
@@ -17,44 +18,59 @@ STORE_ID_HEADER = "X-Store-Id"
 router = rate_limited_router(401, 503, tags=["Predictions"])
 
 PredictionId = Annotated[str, Path(alias="id")]
-InstallId = Annotated[str | None, Header(description="A random id for this install. Only its hash is stored.")]
-IdempotencyKey = Annotated[
-    str | None, Header(description="A random value, repeated on a retry so that it stores once.")
+# The route reads these itself, and writes its own reply: FastAPI takes as long over them as the photo's checks do.
+_HEADERS = {
+    "x-install-id": "A random id for this install. Only its hash is stored.",
+    "idempotency-key": "A random value, repeated on a retry so that it stores once.",
+}
+_PARAMETERS = [
+    {"name": name, "in": "header", "required": False, "schema": {"type": "string"}, "description": description}
+    for name, description in _HEADERS.items()
 ]
 
 
-@router.post("/v1/predictions", responses=documented(408, 413, 415), openapi_extra=UPLOAD_OPENAPI)
-async def predict(
-    request: Request, state: State, x_install_id: InstallId = None, idempotency_key: IdempotencyKey = None
-) -> Prediction:
+@router.post(
+    "/v1/predictions",
+    response_model=Prediction,
+    responses=documented(408, 413, 415),
+    openapi_extra={"parameters": _PARAMETERS, **UPLOAD_OPENAPI},
+)
+async def predict(request: Request) -> Response:
     """Classifies one photo. A photo that is not skin, or too poor to read, is still a 200: see `status`.
 
     The photo may also be the whole body, with a `Content-Type` of `image/*` and the other fields in the query.
     """
+    state = state_of(request)
+    install_id, idempotency_key = map(request.headers.get, _HEADERS)
     state.admission.check_api_key(request)
     upload = Upload(request)
     with upload.advising(), explaining():
         state.predictor.check_room()
-        with state.metrics.stages.labels("upload").time():
+        with state.metrics.stage("upload").time():
             data, options = await upload.read()
     reason = _why_not_keep(state.config.keep_uploads, options)
     with advice_on_error(options.answers, options.region, options.language), explaining():
-        prediction, photo = await state.predictor.predict(data, options, reason is None, request.receive)
-        top_class = "".join(prediction.shortlist[:1])
-        state.metrics.predictions.labels(prediction.model.name, prediction.status, top_class).inc()
+        outcome = await state.predictor.predict(Job(data, options, reason is None), request.receive)
+        findings, quota = outcome.findings, None
+        state.metrics.predictions(findings.model_name, findings.status, findings.top_class).inc()
 
-        receipt = Receipt.issue(options, idempotency_key, x_install_id, data)
-        record = Record(prediction, options, receipt, x_install_id)
-        with state.metrics.stages.labels("store").time():
-            if reason is None:
+        receipt = Receipt.issue(options, idempotency_key, install_id, data)
+        record = Record(findings, options, receipt, install_id)
+        with state.metrics.stage("store").time():
+            if outcome.photo:
                 take_donation = partial(state.admission.take_donation, request)
-                reason, prediction.quota = await state.writer.save_photo(record, photo, take_donation)
+                reason, quota = await state.writer.save_photo(record, outcome.photo, take_donation)
             else:
                 await state.writer.save_row(record, state.predictor.has_backlog)
-    prediction.id, prediction.delete_token = receipt.id, receipt.delete_token
-    prediction.stored, prediction.not_stored_reason = reason is None, reason
-    prediction.store_id = state.store.database.store_id
-    return prediction
+    storage = Storage(
+        id=receipt.id,
+        stored=reason is None,
+        not_stored_reason=reason,
+        quota=quota,
+        delete_token=receipt.delete_token,
+        store_id=state.store.database.store_id,
+    )
+    return Response(outcome.reply(storage), media_type="application/json")
 
 
 def _why_not_keep(policy: KeepUploads, options: PredictionOptions) -> NotStoredReason | None:
@@ -65,7 +81,7 @@ def _why_not_keep(policy: KeepUploads, options: PredictionOptions) -> NotStoredR
     return "no_consent" if "none" in policies or ("consented" in policies and not options.contribute) else None
 
 
-@router.get("/v1/predictions/{id}")
+@router.get("/v1/predictions/{id}", dependencies=[ROWS_WRITTEN])
 def donation_status(prediction_id: PredictionId, token: Token, state: State, response: Response) -> DonationStatus:
     """Whether the prediction's photo is stored. Takes its `delete_token` as the bearer token."""
     response.headers["Cache-Control"] = "no-store"
@@ -75,6 +91,7 @@ def donation_status(prediction_id: PredictionId, token: Token, state: State, res
 @router.delete(
     "/v1/predictions/{id}",
     status_code=204,
+    dependencies=[ROWS_WRITTEN],
     responses={202: {"description": "Withdrawn, but the photo is not yet certainly gone."}, **documented(404)},
 )
 def erase(prediction_id: PredictionId, token: Token, state: State) -> Response:

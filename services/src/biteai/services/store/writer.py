@@ -22,6 +22,7 @@ from biteai.shared.schemas.predictions import NotStoredReason
 
 SWEEP_SECONDS = 60
 LINGER_SECONDS = 0.02
+BEHIND_SECONDS = 0.2
 # Within the one second that an orchestrator gives a probe.
 PROBE_SECONDS = 0.8
 _log = logging.getLogger("biteai.store")
@@ -44,13 +45,16 @@ class _Batch(NamedTuple):
 
 
 class StoreWriter:
-    def __init__(self, store: Store, metrics: Metrics) -> None:
+    def __init__(self, store: Store, metrics: Metrics, alone: bool = False) -> None:
+        """`alone` if no other process serves this store."""
         self.last_failure: Failure | None = None
         self._store = store
         self._metrics = metrics
         self._timeout = store.config.store_timeout
         self._rows, self._photos = _WritePool(4, "rows"), _WritePool(4, "photos")
+        self._alone = alone
         self._batch: _Batch | None = None
+        self._commits: set[asyncio.Task[None]] = set()
         self._probe: asyncio.Future[bool] | None = None
 
     async def save_photo(
@@ -81,16 +85,31 @@ class StoreWriter:
         return self.last_failure if answered and answered.pop().result() else "database_unavailable"
 
     async def save_row(self, record: Record, more_coming: bool) -> None:
-        """While more are coming, rows wait a moment to share one commit, which costs far more than a row does."""
+        """Rows wait a moment to share one commit, which costs far more than a row does.
+
+        Alone, it returns at once, and whatever needs the row calls `flush`. Another process could not, so otherwise
+        it returns after the commit, which waits only while more are coming.
+        """
         if self._batch is None:
             records: list[Record] = []
             closed = asyncio.Event()
             self._batch = _Batch(records, closed, asyncio.create_task(self._commit(records, closed)))
+            self._commits.add(self._batch.committed)
+            self._batch.committed.add_done_callback(self._commits.discard)
         batch = self._batch
         batch.records.append(record)
+        if self._alone:
+            return
         if not more_coming:
             batch.closed.set()
         await asyncio.shield(batch.committed)
+
+    async def flush(self) -> None:
+        """Returns when the row of every prediction answered so far is written, or has failed to be."""
+        if self._batch:
+            self._batch.closed.set()
+        if self._commits:
+            await asyncio.wait(self._commits)
 
     async def sweep_forever(self) -> None:
         while True:
@@ -107,7 +126,7 @@ class StoreWriter:
             pool.shutdown(cancel_futures=True)
 
     async def _commit(self, records: list[Record], closed: asyncio.Event) -> None:
-        timer = asyncio.get_running_loop().call_later(LINGER_SECONDS, closed.set)
+        timer = asyncio.get_running_loop().call_later(BEHIND_SECONDS if self._alone else LINGER_SECONDS, closed.set)
         await closed.wait()
         timer.cancel()
         self._batch = None
