@@ -40,16 +40,20 @@ CACHE = Path("runs/huge-photos")
 
 def overload(service: Service, requests: list[bytes]) -> None:
     port, connections = service.base_url.port, 1200
-    capacity = load(port, requests, 4).rate
-    with ThreadPoolExecutor(1) as pool:
-        flood, probes = pool.submit(load, port, requests, 10, connections, connections / (10 * capacity)), []
-        while not flood.done():
-            probes.append(service.get("/healthz").raise_for_status().elapsed.total_seconds() * 1000)
-            time.sleep(0.1)
-    tally = flood.result()
-    print(f"capacity {capacity:.0f}/s; offered {tally.statuses.total() / 10:.0f}/s: {dict(tally.statuses)}, {tally}")
-    print(f"/healthz meanwhile: median {sorted(probes)[len(probes) // 2]:.0f} ms, worst {max(probes):.0f} ms")
-    print(f"straight after: {load(port, requests, 3)}")
+    capacity = load(port, requests, 3, 16).rate
+    for times in (3, 10):
+        with ThreadPoolExecutor(1) as pool:
+            flood, probes = pool.submit(load, port, requests, 6, connections, connections / (times * capacity)), []
+            while not flood.done():
+                # On a new connection each time, as an orchestrator asks.
+                reply = service.get("/healthz", headers={"Connection": "close"}).raise_for_status()
+                probes.append(reply.elapsed.total_seconds() * 1000)
+                time.sleep(0.1)
+        tally = flood.result()
+        offered = tally.statuses.total() / tally.seconds
+        print(f"capacity {capacity:.0f}/s; offered {offered:.0f}/s: {dict(tally.statuses)}, {tally}")
+        print(f"/healthz meanwhile: median {sorted(probes)[len(probes) // 2]:.0f} ms, worst {max(probes):.0f} ms")
+    print(f"straight after: {load(port, requests, 2, 16)}")
 
 
 def soak(service: Service, requests: list[bytes]) -> None:

@@ -1,12 +1,16 @@
 """What the benchmarks share: photos, a load generator and a memory gauge."""
 
 import asyncio
+import io
 import itertools
+import os
 import re
 import statistics
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +19,7 @@ import uvloop
 from PIL import Image
 
 from biteai.shared.photos.decoding import read_photo
+from tests.support.pictures import saved
 
 
 @dataclass
@@ -37,6 +42,25 @@ def sample_photos(count: int) -> list[Image.Image]:
     """Spread over the folder that the command line names."""
     paths = sorted(Path(sys.argv[1]).rglob("*.jpg"))
     return [read_photo(path) for path in paths[:: max(1, len(paths) // count)][:count]]
+
+
+def camera_jpegs(folder: Path) -> list[bytes]:
+    """The 10 to 14 MP files. A HEIC is saved again as JPEG, which is all that the peers read."""
+    files = (path for path in sorted(folder.iterdir()) if path.suffix.lower() in (".jpg", ".heic"))
+    photos = ((path, read_photo(path, 4700)) for path in files)
+    return [
+        path.read_bytes() if path.suffix.lower() == ".jpg" else saved(photo, quality=92)
+        for path, photo in photos
+        if 10e6 <= photo.width * photo.height <= 14e6
+    ]
+
+
+def other_versions() -> dict[str, dict[str, str]]:
+    """For each checkout that the command line names, the environment that runs its code."""
+    return {
+        f"BiteAI from {checkout.name}": {"PYTHONPATH": os.pathsep.join(map(str, checkout.glob("*/src")))}
+        for checkout in (Path(name).resolve() for name in sys.argv[3:])
+    }
 
 
 def load(port: int, requests: list[bytes], seconds: float, connections: int = 8, pace: float = 0) -> Tally:
@@ -74,5 +98,23 @@ def load(port: int, requests: list[bytes], seconds: float, connections: int = 8,
 
 def megabytes(pid: int) -> float:
     """Of a process and its children, with shared pages counted once."""
-    family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
-    return float(sum(member.memory_full_info().pss for member in family) / 2**20)
+    return float(sum(member.memory_full_info().pss for member in _family(pid)) / 2**20)
+
+
+def processor_seconds(pid: int) -> float:
+    return float(sum(sum(member.cpu_times()[:2]) for member in _family(pid)))
+
+
+@contextmanager
+def without_server_logs() -> Iterator[None]:
+    """A server's log is printed as it stops. That is wanted only after a failure."""
+    try:
+        with redirect_stdout(io.StringIO()) as logs:
+            yield
+    except Exception:
+        print(logs.getvalue(), file=sys.stderr)
+        raise
+
+
+def _family(pid: int) -> list[psutil.Process]:
+    return [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
