@@ -15,6 +15,8 @@ def pytest_addoption(parser):
 # Before pytest-xdist reads the groups, and before `-m` reads the marks.
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    # Started last, the longest file would leave the other workers idle.
+    items.sort(key=lambda item: not item.nodeid.startswith("tests/training/test_commands.py"))
     for item in items:
         store = item.callspec.params.get("store_env") if hasattr(item, "callspec") else None
         needs_stack = "stack" in item.fixturenames or store == "postgres-s3"
