@@ -13,6 +13,7 @@ from biteai.shared.photos.decoding import read_photo
 from biteai.training.data.dataset import Dataset
 from biteai.training.evaluation.evaluate import evaluate
 from biteai.training.evaluation.observe import observe
+from biteai.training.evaluation.perturbations import PERTURBATIONS
 from tests.support.interview import play_interview
 from tests.support.pictures import saved, saved_turned, skin
 
@@ -34,7 +35,11 @@ def dataset(real_data):
 @pytest.fixture(scope="module")
 def figures(dataset):
     splits = ["test", "test_skin", "test_dark", ELSEWHERE, ARCHIVE_AND_CLINIC, EVERY_SPLIT]
-    scores = evaluate(Bundle.open(), dataset, splits, stability=True).scores
+    with pytest.MonkeyPatch.context() as patch:
+        # No aim concerns these, and each is a pass over every photo.
+        for name in ("halved", "mirrored", "recompressed"):
+            patch.delitem(PERTURBATIONS, name)
+        scores = evaluate(Bundle.open(), dataset, splits, stability=True).scores
     return lambda model, split: {name: figure.value for name, figure in scores[model][split].figures.items()}
 
 

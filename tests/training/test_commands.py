@@ -8,10 +8,13 @@ import pytest
 import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers
+from torch import nn
 
 from biteai.client import Client
 from biteai.shared.inference.bundle import Bundle
 from biteai.training.data.dataset import Dataset
+from biteai.training.models.ensemble import Member
+from biteai.training.models.trunk import Normalize
 from biteai.training.papers.reproduce import PUBLISHED
 from tests.support.pictures import saved, skin
 from tests.support.processes import succeed
@@ -106,8 +109,14 @@ def test_all_goes_from_folders_to_a_bundle_and_skips_what_is_finished(biteai_tra
 
 
 def test_both_papers_are_reproduced_and_their_models_served(
-    biteai_train, start_api, archive, tiny_backbones, tmp_path, bite
+    biteai_train, start_api, archive, tiny_backbones, tmp_path, bite, monkeypatch
 ):
+    # The real four would take most of this test's time. `test_ensemble.py` builds them.
+    def tiny_member(name, _densenet, classes, mean, _pretrained):
+        frozen = nn.Sequential(Normalize(mean), nn.Conv2d(3, 4, 8, 8), nn.AdaptiveAvgPool2d(1), nn.Flatten())
+        return Member(name, frozen, nn.Sequential(nn.Linear(4, classes)))
+
+    monkeypatch.setattr("biteai.training.stages.ensemble.build_member", tiny_member)
     quick = ["--short", "--epochs", 1, "--no-pretrained", "--balance", 14, *tiny_backbones]
     tables = biteai_train("reproduce", archive, "--out", "papers", *quick).stdout
     rows = {cells[1]: cells[2:] for line in tables.splitlines() if len(cells := line.replace(" ", "").split("|")) > 1}
